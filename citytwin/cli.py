@@ -1,0 +1,147 @@
+"""The command line. Each command is one call of the library."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from citytwin.printing import harmless, print_table, print_text, progress_bar
+from citytwin.queries import querying
+from citytwin.twin import Twin
+from warehouse.errors import CitytwinError
+
+app = typer.Typer(
+    help="A city's LiDAR, footprints and registers in one DuckDB file.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+Database = Annotated[Path, Argument(metavar="DB", help="The warehouse, such as town.duckdb.")]
+
+
+class Format(StrEnum):
+    table = "table"
+    csv = "csv"
+    json = "json"
+
+
+@app.command()
+def demo(
+    folder: Annotated[Path, Argument(metavar="DIR", help="Where to write it.")] = Path("demo"),
+) -> None:
+    """Write a synthetic town's input files, load and build them, and print what to try."""
+    from citytwin.demo import run_demo
+
+    with progress_bar() as progress:
+        run_demo(folder, progress, say=print)
+
+
+@app.command()
+def load(
+    db: Database,
+    kind: Annotated[str, Argument(metavar="KIND", help="buildings, records or points.")],
+    files: Annotated[list[str], Argument(metavar="FILE...", help="Files, folders or globs.")],
+    crs: Annotated[
+        str | None,
+        Option(help="For files that carry none: such as EPSG:28992, or local for plain metres."),
+    ] = None,
+    mapping: Annotated[
+        list[str] | None,
+        Option("--map", metavar="ROLE=COLUMN", help="The column that plays a role. Repeatable."),
+    ] = None,
+    feature: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="One more predictor for the floor model. Repeatable."),
+    ] = None,
+    residential: Annotated[
+        str | None, Option(metavar="VALUE,...", help="The values of `use` that are homes.")
+    ] = None,
+    date: Annotated[str | None, Option(metavar="YYYY-MM-DD", help="When a scan was flown.")] = None,
+    layer: Annotated[str | None, Option(metavar="NAME", help="The layer or sheet.")] = None,
+    height_unit: Annotated[
+        str | None, Option(metavar="m|ft", help="The unit of height columns, or of a scan's z.")
+    ] = None,
+    replace: Annotated[
+        bool, Option("--replace", help="These files supersede all earlier ones of this kind.")
+    ] = False,
+) -> None:
+    """Load files, all or nothing. Creates DB if needed."""
+    with progress_bar() as progress:
+        report = Twin(db, progress).load(
+            kind,
+            files,
+            crs=crs,
+            map=_roles(mapping or []),
+            feature=feature or (),
+            residential=residential or (),
+            date=date,
+            layer=layer,
+            height_unit=height_unit,
+            replace=replace,
+        )
+    print(harmless(report))
+
+
+@app.command()
+def build(
+    db: Database,
+    target: Annotated[
+        str | None, Argument(metavar="TARGET", help="floors. By default, all that has inputs.")
+    ] = None,
+) -> None:
+    """Compute features, floor predictions and flags."""
+    with progress_bar() as progress:
+        report = Twin(db, progress).build(target)
+    print(harmless(report))
+
+
+@app.command()
+def sql(
+    db: Database,
+    query: Annotated[str, Argument(metavar="QUERY", help="DuckDB SQL, with spatial functions.")],
+    output: Annotated[Format, Option("--format", help="How to print the rows.")] = Format.table,
+) -> None:
+    """Run a read-only query."""
+    with querying(db, query) as (con, rows):
+        if output is Format.table:
+            print_table(rows)
+        else:
+            print_text(con, rows, as_json=output is Format.json)
+
+
+@app.command()
+def export(
+    db: Database,
+    table_or_query: Annotated[str, Argument(metavar="TABLE_OR_QUERY", help="What to write.")],
+    out: Annotated[Path, Argument(metavar="OUT", help=".csv, .parquet, .gpkg, .geojson or .xlsx.")],
+) -> None:
+    """Write a table or a query's rows to a file."""
+    print(harmless(Twin(db).export(table_or_query, out)))
+
+
+@app.command()
+def status(db: Database) -> None:
+    """Show what is loaded, built, stale and rejected."""
+    print(harmless(Twin(db).status()))
+
+
+def _roles(pairs: list[str]) -> dict[str, str]:
+    roles: dict[str, str] = {}
+    for pair in pairs:
+        role, equals, column = pair.partition("=")
+        if not equals or roles.setdefault(role, column) != column:
+            raise CitytwinError(
+                f"--map {pair} is unclear. Name each role once, as in --map floors=storeys."
+            )
+    return roles
+
+
+def main() -> None:
+    try:
+        app()
+    except CitytwinError as error:
+        sys.exit(f"Error: {harmless(error)}")

@@ -1,0 +1,68 @@
+"""Users' queries: read-only, with spatial and our functions at hand, and errors in plain words."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+from duckdb import DuckDBPyConnection, DuckDBPyRelation
+
+from warehouse.connection import connect_read_only, load_spatial
+from warehouse.errors import CitytwinError
+from warehouse.schema import declared_tables
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@contextmanager
+def querying(
+    path: Path, query: str, parameters: Any = None
+) -> Iterator[tuple[DuckDBPyConnection, DuckDBPyRelation]]:
+    with ExitStack() as stack:
+        con = stack.enter_context(connect_read_only(path))
+        load_spatial(con)
+        # Else a mistyped table name could be taken for one of this module's variables.
+        con.execute("SET python_enable_replacements = false")
+        try:
+            if "predict_floors" in query.lower():
+                from transforms.buildings.floor_function import floor_function
+
+                stack.enter_context(floor_function(con))
+            rows = con.sql(query, params=parameters)
+            yield con, con.sql("SELECT 'done' AS result") if rows is None else rows
+        except duckdb.Error as error:
+            raise CitytwinError(_explain(path, str(error))) from error
+
+
+def as_frame(rows: DuckDBPyRelation) -> pd.DataFrame:
+    frame = rows.df()
+    for name, kind in zip(frame.columns, rows.types, strict=True):
+        if str(kind).startswith("GEOMETRY"):
+            import shapely
+
+            wkb = [bytes(v) if isinstance(v, bytes | bytearray) else None for v in frame[name]]
+            frame[name] = shapely.from_wkb(wkb)
+    return frame
+
+
+def explain_missing(path: Path, table: str) -> str | None:
+    return f"It is made by: citytwin build {path}" if table.lower() in declared_tables() else None
+
+
+def _explain(path: Path, message: str) -> str:
+    if ours := re.search(r"CitytwinError: (.*)", message):  # raised inside a UDF
+        return ours[1]
+    missing = re.search(r"Table with name (\w+) does not exist", message)
+    if missing and (remedy := explain_missing(path, missing[1])):
+        return f"{path} has no table {missing[1]} yet. {remedy}"
+    if "read-only mode" in message:
+        return (
+            f"Queries cannot change {path}. To keep a result, export it; to add tables of your "
+            "own, open the file in a DuckDB client."
+        )
+    return f"The query failed. {message}"

@@ -1,0 +1,134 @@
+"""The public class. Heavy libraries are imported by the methods that need them."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from duckdb import DuckDBPyConnection, DuckDBPyRelation
+
+from citytwin.queries import as_frame, querying
+from citytwin.status import Status, read_status
+from citytwin.steps import STEPS, TARGETS
+from warehouse.connection import connect_read_only, require_file, transaction
+from warehouse.errors import CitytwinError
+from warehouse.messages import Progress, listed, no_progress
+
+if TYPE_CHECKING:
+    import ibis
+    import pandas as pd
+
+    from citytwin.build import BuildReport
+    from citytwin.ibis_tables import IbisTables
+    from warehouse.export import ExportReport
+    from warehouse.loading.load import LoadReport
+
+Files = str | Path | Iterable[str | Path]
+
+
+class Twin:
+    """One warehouse file. Each call opens and closes it; only `table` keeps it open."""
+
+    def __init__(self, path: str | Path, progress: Progress | None = None) -> None:
+        self.path = Path(path).expanduser().absolute()
+        self._progress = progress or no_progress
+        self._ibis: IbisTables | None = None
+
+    def load(
+        self,
+        kind: str,
+        *files: Files,
+        crs: str | int | None = None,
+        map: Mapping[str, str] | None = None,
+        feature: str | Sequence[str] = (),
+        residential: str | Sequence[str | int] = (),
+        date: str | datetime.date | None = None,
+        layer: str | None = None,
+        height_unit: str | None = None,
+        replace: bool = False,
+    ) -> LoadReport:
+        """Load files, folders or globs of `buildings`, `records` or `points`: all or nothing.
+
+        The keywords are the options of `citytwin load`, such as map={"floors": "storeys"}.
+        """
+        from warehouse.loading.load import files_to_load, load
+        from warehouse.loading.options import parse_options
+
+        options = parse_options(crs, map, feature, residential, date, layer, height_unit)
+        patterns = [p for f in files for p in ([f] if isinstance(f, str | Path) else f)]
+        try:
+            paths = files_to_load(kind, patterns, options)
+            with self._writing() as con:
+                return load(con, kind, paths, options, replace, self._progress)
+        except CitytwinError as error:
+            raise CitytwinError(f"{error}\nNothing was loaded.") from error.__cause__
+
+    def build(self, target: str | None = None) -> BuildReport:
+        """Compute features, floors and flags from what is loaded: all or nothing."""
+        from citytwin.build import run_steps
+
+        if target not in (None, *TARGETS):
+            raise CitytwinError(f"'{target}' cannot be built. Choose from: {listed(TARGETS)}.")
+        require_file(self.path)
+        with self._writing() as con:
+            return run_steps(con, [s for s in STEPS if target in (None, s.target)], self._progress)
+
+    def sql(self, query: str, parameters: Any = None) -> pd.DataFrame:
+        """The rows of a read-only query, with geometry as shapely objects."""
+        with self.relation(query, parameters) as rows:
+            return as_frame(rows)
+
+    @contextmanager
+    def relation(self, query: str, parameters: Any = None) -> Iterator[DuckDBPyRelation]:
+        """A query as a DuckDB relation, for Arrow, Polars or results larger than memory."""
+        with querying(self.path, query, parameters) as (_, rows):
+            yield rows
+
+    def export(self, table_or_query: str, out: str | Path) -> ExportReport:
+        """Write CSV, Parquet, GeoPackage, GeoJSON or XLSX, by the extension of `out`."""
+        from warehouse.export import export
+
+        is_table = table_or_query.strip().isidentifier()
+        query = f"FROM {table_or_query}" if is_table else table_or_query
+        with querying(self.path, query) as (con, rows):
+            return export(con, rows, Path(out).expanduser(), self.path)
+
+    def status(self) -> Status:
+        """What is loaded, built, stale and rejected."""
+        with connect_read_only(self.path) as con:
+            return read_status(con, self.path)
+
+    def table(self, name: str) -> ibis.Table:
+        """An ibis table. It keeps other programs from writing the file until `close`."""
+        from citytwin.ibis_tables import IbisTables
+
+        self._ibis = self._ibis or IbisTables(self.path)
+        return self._ibis.table(name)
+
+    def close(self) -> None:
+        if self._ibis:
+            self._ibis.disconnect()
+            self._ibis = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Twin({str(self.path)!r})"
+
+    @contextmanager
+    def _writing(self) -> Iterator[DuckDBPyConnection]:
+        if self._ibis:
+            self._ibis.disconnect()
+        try:
+            with transaction(self.path) as con:
+                yield con
+        finally:
+            if self._ibis:
+                self._ibis.reconnect()

@@ -1,0 +1,1 @@
+"""Floor counts from building features."""

@@ -1,0 +1,158 @@
+"""Ground level and roof heights of footprints, from points whose ground is classified."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numba import njit
+
+from ml.geometry.grid import Grid, edges_between, is_inside, is_within, make_grid, points_near
+from ml.geometry.outlines import Outlines, outlines
+from ml.geometry.planes import keep_planar
+
+UNCLASSIFIED, GROUND, BUILDING = 1, 2, 6  # ASPRS classes; 0 is unclassified too
+GROUND_RING = 3.0  # m around the footprint; doubled while it holds too few points
+WIDEST_RING = 24.0
+FEWEST_POINTS = 3
+INSET = 0.4  # m: nearer the outline, points are on walls or on the neighbour's eaves
+PATCH = 1.5  # m: coverage is the share of such squares that hold a roof point
+LEAST_COVERAGE = 0.1
+LEAST_PLANAR_COVERAGE = 0.25  # a van on an empty plot is flat too
+LOWEST_PLANAR_ROOF = 1.8  # m
+ROOF_COLUMNS = ("point_count", "coverage", "height_min", "height_p50", "height_p70", "height_max")
+
+
+def measure_heights(
+    points: Mapping[str, np.ndarray], shapes: np.ndarray, box: tuple[float, ...]
+) -> dict[str, np.ndarray]:
+    """A row a footprint, NaN where unknown. The box holds them all, with WIDEST_RING to spare."""
+
+    def grid_of(keep: np.ndarray) -> Grid:
+        return make_grid(points["x"], points["y"], points["z"], keep, box)
+
+    classes = points["classification"]
+    footprints = outlines(shapes)
+    ground = grid_of(classes == GROUND)
+    ground_z = _ground_levels(ground, footprints)
+    roofs = _roofs(grid_of(classes == BUILDING), ground, footprints, ground_z, LEAST_COVERAGE, None)
+
+    # Many scans class only the ground. Roofs are then the flat places where pulses end.
+    unclassed = np.isnan(roofs[:, -1]) & ~np.isnan(ground_z)
+    if unclassed.any():
+        rest = grid_of((classes <= UNCLASSIFIED) & points["last_return"])
+        levels = np.where(unclassed, ground_z, np.nan)
+        flat = _roofs(rest, ground, footprints, levels, LEAST_PLANAR_COVERAGE, LOWEST_PLANAR_ROOF)
+        unclassed &= ~np.isnan(flat[:, -1])
+        roofs[unclassed] = flat[unclassed]
+    return {"ground_z": ground_z, "by_shape": unclassed} | dict(zip(ROOF_COLUMNS, roofs.T, strict=True))
+
+
+@njit(cache=True, nogil=True)
+def _ground_levels(ground: Grid, footprints: Outlines) -> np.ndarray:
+    levels = np.full(len(footprints.bounds), np.nan)
+    found, z = np.empty(len(ground.xyz) + 1, dtype=np.int64), np.empty(len(ground.xyz))
+    for b in range(len(levels)):
+        edges = footprints.edges[footprints.starts[b] : footprints.starts[b + 1]]
+        ring, count = GROUND_RING, 0
+        while count < FEWEST_POINTS and ring <= WIDEST_RING:
+            count = points_near(ground, edges, footprints.bounds[b], ring, found)
+            ring *= 2
+        if count >= FEWEST_POINTS:
+            for k in range(count):
+                z[k] = ground.xyz[found[k], 2]
+            levels[b] = _quantile(z[:count], 0.5)
+    return levels
+
+
+@njit(cache=True, nogil=True)
+def _roofs(
+    roof: Grid,
+    ground: Grid,
+    footprints: Outlines,
+    ground_z: np.ndarray,
+    least_coverage: float,
+    planar_above: float | None,
+) -> np.ndarray:
+    """ROOF_COLUMNS for each footprint that has a ground level."""
+    rows = np.full((len(ground_z), len(ROOF_COLUMNS)), np.nan)
+    found = np.empty(max(len(roof.xyz), len(ground.xyz)) + 1, dtype=np.int64)
+    z = np.empty(len(roof.xyz))
+    for b in range(len(ground_z)):
+        if np.isnan(ground_z[b]):
+            continue
+        edges = footprints.edges[footprints.starts[b] : footprints.starts[b + 1]]
+        bounds = footprints.bounds[b]
+        count = points_near(roof, edges, bounds, 0.0, found)
+        if planar_above is not None:
+            count = keep_planar(roof, found, count, ground_z[b] + planar_above, bounds)
+        coverage, low, high = _interior(roof.xyz, found, count, edges, bounds)
+        rows[b, 0], rows[b, 1] = count, coverage
+        if count < FEWEST_POINTS or coverage < least_coverage:
+            continue
+        for k in range(count):
+            z[k] = roof.xyz[found[k], 2]
+        if coverage < 0.5 and points_near(ground, edges, bounds, -INSET, found) > 2 * count:
+            continue  # an empty plot, with a strip of the neighbour's roof
+        p50, p70 = _quantile(z[:count], 0.5), _quantile(z[:count], 0.7)
+        if p70 > ground_z[b]:
+            rows[b, 2], rows[b, 3] = min(low, p50) - ground_z[b], p50 - ground_z[b]
+            rows[b, 4], rows[b, 5] = p70 - ground_z[b], max(high, p70) - ground_z[b]
+    return rows
+
+
+@njit(cache=True, nogil=True)
+def _interior(
+    xyz: np.ndarray, found: np.ndarray, count: int, edges: np.ndarray, bounds: np.ndarray
+) -> tuple[float, float, float]:
+    """Coverage, lowest z and highest z of the roof, away from its outline."""
+    columns = int((bounds[2] - bounds[0]) / PATCH) + 1
+    rows = int((bounds[3] - bounds[1]) / PATCH) + 1
+    width, depth = (bounds[2] - bounds[0]) / columns, (bounds[3] - bounds[1]) / rows
+    seen = np.zeros((rows + 1, columns + 1), dtype=np.bool_)
+    band = np.empty((len(edges), 6))
+    every = edges_between(edges, -np.inf, np.inf, band)
+    low, high = np.inf, -np.inf
+    for k in range(count):
+        x, y, z = xyz[found[k], 0], xyz[found[k], 1], xyz[found[k], 2]
+        row, column = int((y - bounds[1]) / depth), int((x - bounds[0]) / width)
+        is_news = z < low or z > high or not seen[row, column]
+        if is_news and not is_within(band, every, x, y, INSET):
+            low, high = min(low, z), max(high, z)
+            seen[row, column] = True
+    patches = covered = 0
+    for row in range(rows):
+        y = bounds[1] + (row + 0.5) * depth
+        near = edges_between(edges, y - INSET, y + INSET, band)
+        for column in range(columns):
+            x = bounds[0] + (column + 0.5) * width
+            if is_inside(band, near, x, y) and not is_within(band, near, x, y, INSET):
+                patches += 1
+                covered += seen[row, column]
+    # A footprint too thin for any patch is covered by any point.
+    return (covered / patches if patches else min(count, 1.0)), low, high
+
+
+@njit(cache=True, nogil=True)
+def _quantile(values: np.ndarray, share: float) -> float:
+    """numpy's linear quantile, by quickselect in place: numba's own takes seconds to compile."""
+    position = share * (len(values) - 1)
+    rank, left, right = int(position), 0, len(values) - 1
+    while left < right:
+        pivot, below = values[(left + right) // 2], left
+        for i in range(left, right + 1):  # no branch on the data, which could not be predicted
+            value = values[i]
+            values[i], values[below] = values[below], value
+            below += value < pivot
+        if rank < below:
+            right = below - 1
+            continue
+        left = below
+        for i in range(below, right + 1):  # set aside all that equal the pivot: flat roofs have many
+            value = values[i]
+            values[i], values[left] = values[left], value
+            left += value <= pivot
+        if rank < left:
+            break
+    above = values[-1]
+    for i in range(rank + 1, len(values)):
+        above = min(above, values[i])
+    return values[rank] + (position - rank) * (above - values[rank])

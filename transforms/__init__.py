@@ -1,0 +1,1 @@
+"""Build steps: tables in, tables out."""

@@ -1,0 +1,1 @@
+"""From footprints, points and records to features, floors and flags."""

@@ -1,0 +1,1 @@
+"""The DuckDB file: connections, schema, readers, loading and exports."""

@@ -1,0 +1,119 @@
+"""Short connections to the warehouse file. A reader locks out the writer, so none is kept."""
+
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+import duckdb_extension_spatial
+from duckdb import DuckDBPyConnection
+
+from warehouse.errors import CitytwinError
+from warehouse.migrations import current_version, migrate, stored_version
+from warehouse.sql import literal
+
+LOCK_WAIT_SECONDS = 5.0
+SETTINGS = {
+    "autoinstall_known_extensions": "false",  # it would download
+    "storage_compatibility_version": "v1.5.0",  # older formats store GEOMETRY as a blob
+}
+
+
+def require_file(path: Path) -> None:
+    if not path.exists():
+        raise CitytwinError(
+            f"{path} does not exist. Create it with: citytwin load {path} buildings FILE"
+        )
+
+
+def connect_read_only(path: Path) -> DuckDBPyConnection:
+    """Open for queries, after migrating an older file. The caller closes it."""
+    require_file(path)
+    con, version = _open_checked(path)
+    if version < current_version():
+        con.close()
+        with transaction(path):  # which migrates
+            pass
+        con, _ = _open_checked(path)
+    return con
+
+
+@contextmanager
+def transaction(path: Path) -> Iterator[DuckDBPyConnection]:
+    """Open for writing, creating the file if needed. All of the block is kept, or none of it."""
+    is_new = not path.exists()
+    if not is_new:
+        _open_checked(path)[0].close()  # opening someone else's file to write could change it
+    con = _open(path, read_only=False)
+    version = None
+    try:
+        load_spatial(con)
+        con.begin()
+        version = stored_version(con, path)
+        migrate(con, version)
+        yield con
+        con.commit()
+    except BaseException as error:
+        con.close()
+        if is_new and version == 0:
+            path.unlink(missing_ok=True)
+        if isinstance(error, duckdb.OperationalError):  # a full disk, or no memory
+            raise CitytwinError(
+                f"{path} could not be written, and holds what it held before. Free some disk "
+                f"space or memory and try again. {error}"
+            ) from error
+        raise
+    con.close()  # checkpoints, so that a copy of the file is whole without its .wal
+
+
+def load_spatial(con: DuckDBPyConnection) -> None:
+    # A bare INSTALL downloads, and ibis tries one unless the extension counts as installed.
+    folder = Path(duckdb_extension_spatial.__path__[0], "extensions", f"v{duckdb.__version__}")
+    con.execute(f"INSTALL {literal(folder / 'spatial.duckdb_extension')}; LOAD spatial")
+
+
+def _open_checked(path: Path) -> tuple[DuckDBPyConnection, int]:
+    con = _open(path, read_only=True)
+    try:
+        return con, stored_version(con, path)
+    except BaseException:
+        con.close()
+        raise
+
+
+def _open(path: Path, read_only: bool) -> DuckDBPyConnection:
+    if path.suffix.lower() not in (".duckdb", ".db", ".ddb"):
+        # DuckDB would open town.csv as a view in memory, and keep nothing that is written.
+        raise CitytwinError(
+            f"{path} is not a warehouse name. The warehouse comes first in every command, and "
+            "its name ends in .duckdb."
+        )
+    deadline = time.monotonic() + LOCK_WAIT_SECONDS
+    while True:
+        try:
+            con = duckdb.connect(path.resolve(), read_only=read_only, config=dict(SETTINGS))
+        except duckdb.Error as error:
+            holder = _lock_holder(error)
+            if holder is None:
+                raise CitytwinError(
+                    f"{path} cannot be opened as a warehouse. Check the name, and that its "
+                    f"folder exists and can be written. {error}"
+                ) from error
+            if time.monotonic() > deadline:
+                raise CitytwinError(
+                    f"{path} is in use by {holder}. Close it there, or let it finish, and try again."
+                ) from error
+            time.sleep(0.1)
+        else:
+            con.execute("SET enable_progress_bar = false")
+            return con
+
+
+def _lock_holder(error: duckdb.Error) -> str | None:
+    if isinstance(error, duckdb.ConnectionException):
+        return "another connection in this program"
+    if held := re.search(r"(?:lock is held|already open) in\s+(.*?\(PID \d+\))", str(error)):
+        return held[1]
+    return "another program" if "set lock" in str(error) else None

@@ -1,0 +1,61 @@
+"""Write a query's rows to a file: whole or not at all, and never over the user's inputs."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from duckdb import DuckDBPyConnection, DuckDBPyRelation
+
+from warehouse.errors import CitytwinError
+from warehouse.messages import counted, listed
+
+WRITERS = {  # module:function, imported only when needed
+    ".csv": "text:write_csv",
+    ".parquet": "maps:write_parquet",
+    ".gpkg": "maps:write_geopackage",
+    ".geojson": "maps:write_geojson",
+    ".xlsx": "workbook:write_workbook",
+}
+
+
+@dataclass(frozen=True, repr=False)
+class ExportReport:
+    path: Path
+    row_count: int
+
+    def __repr__(self) -> str:
+        return f"Wrote {counted(self.row_count, 'row')} to {self.path}."
+
+
+def export(con: DuckDBPyConnection, rows: DuckDBPyRelation, out: Path, warehouse: Path) -> ExportReport:
+    if out.suffix.lower() not in WRITERS:
+        raise CitytwinError(f"{out} names no export format. End it in one of: {listed(WRITERS)}.")
+    if out.exists():
+        _check_replaceable(con, out, warehouse)
+    module, function = WRITERS[out.suffix.lower()].split(":")
+    write = getattr(import_module(f"{__package__}.{module}"), function)
+    try:
+        with TemporaryDirectory(dir=out.parent, prefix=".citytwin-") as folder:
+            draft = Path(folder, out.name)
+            count = write(con, rows, draft)
+            draft.replace(out)
+    except OSError as error:
+        raise CitytwinError(
+            f"{out} cannot be written ({error.strerror or error}). Check that its folder exists "
+            "and has room, and that no other program has it open."
+        ) from error
+    return ExportReport(out, count)
+
+
+def _check_replaceable(con: DuckDBPyConnection, out: Path, warehouse: Path) -> None:
+    sources = [Path(path) for (path,) in con.execute("SELECT path FROM sources").fetchall()]
+    if any(path.exists() and out.samefile(path) for path in (warehouse, *sources)):
+        raise CitytwinError(f"{out} is one of this twin's own inputs. Export to another name.")
+    if out.suffix.lower() == ".gpkg":
+        from warehouse.export.maps import other_layers
+
+        if layers := other_layers(out):
+            raise CitytwinError(
+                f"{out} holds layers that would be lost: {listed(layers)}. Export to another name."
+            )

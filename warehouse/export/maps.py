@@ -1,0 +1,104 @@
+"""Formats that carry geometry and its coordinate system."""
+
+import re
+import warnings
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection, DuckDBPyRelation
+
+from warehouse.crs import LOCAL, PLAIN_METRES, parse_crs
+from warehouse.errors import CitytwinError, reading
+from warehouse.export.columns import is_geometry, recast, simple
+from warehouse.export.text import copy_to
+from warehouse.sql import identifier, literal, scalar
+
+
+def write_parquet(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path) -> int:
+    def with_crs(column: str, kind: str) -> str:
+        if not is_geometry(kind):
+            return column
+        return f"ST_SetCRS({column}, {literal(parse_crs(_crs(con, kind)).to_json())})"
+
+    return copy_to(con, recast(rows, with_crs), path, "FORMAT parquet, COMPRESSION zstd")
+
+
+def write_geopackage(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path) -> int:
+    # A column of the user's named fid must not be taken for the format's own.
+    own_key = "citytwin_fid" if "fid" in map(str.lower, rows.columns) else "fid"
+    return _write_layer(con, rows, path, "GPKG", {"FID": own_key})
+
+
+def write_geojson(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path) -> int:
+    if scalar(con, "SELECT crs FROM warehouse_info") == LOCAL:
+        raise CitytwinError(
+            f"{path.name}: GeoJSON is in longitude and latitude, and this twin is in local "
+            "metres. Export to .gpkg."
+        )
+    # With RFC7946, GDAL converts to longitude and latitude. Eight decimals are a millimetre.
+    return _write_layer(con, rows, path, "GeoJSON", {"RFC7946": "YES", "COORDINATE_PRECISION": "8"})
+
+
+def other_layers(path: Path) -> list[str]:
+    import pyogrio
+
+    with reading(path, "a GeoPackage", "Delete it, or export to another name."):
+        return [name for name, _ in pyogrio.list_layers(path) if name != path.stem]
+
+
+def _write_layer(
+    con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path, driver: str, options: dict[str, str]
+) -> int:
+    import pyogrio
+    from pyogrio.errors import DataLayerError, DataSourceError
+
+    rows = _with_geometry(con, rows.select("*"))
+    columns = zip(rows.columns, map(str, rows.types), strict=True)
+    name, kind = next((c for c in columns if is_geometry(c[1])), (None, ""))
+    if name is None and driver == "GeoJSON":
+        raise CitytwinError(f"{path.name} needs shapes. Select geom or building_id too.")
+    shape = name and identifier(name)
+    table = recast(rows, lambda c, k: f"ST_AsWKB({c})" if c == shape else simple(c, k)).to_arrow_table()
+    crs = parse_crs(_crs(con, kind)) if name else PLAIN_METRES
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # GDAL's remarks on field widths
+            pyogrio.write_arrow(
+                table,
+                path,
+                driver=driver,
+                geometry_name=name,
+                geometry_type=name and _geometry_type(table[name]),
+                crs=name and crs.to_wkt(),
+                layer_options=options,
+            )
+    except (DataLayerError, DataSourceError) as error:
+        raise OSError(str(error)) from error
+    return len(table)
+
+
+def _geometry_type(wkb: object) -> str:
+    import shapely
+
+    kinds = set(shapely.get_type_id(shapely.from_wkb(wkb)).tolist()) - {-1}
+    return {(0,): "Point", (1,): "LineString", (3,): "Polygon", (6,): "MultiPolygon", (3, 6): "MultiPolygon"}.get(
+        tuple(sorted(kinds)), "Unknown"
+    )
+
+
+def _with_geometry(con: DuckDBPyConnection, rows: DuckDBPyRelation) -> DuckDBPyRelation:
+    """Rows about buildings get their footprints, so that any such table can go on a map."""
+    if "building_id" not in rows.columns or any(is_geometry(str(kind)) for kind in rows.types):
+        return rows
+    rows.create_view("without_shapes")
+    return con.sql("""
+        SELECT numbered.* EXCLUDE (citytwin_row), buildings.geom
+        FROM (SELECT *, row_number() OVER () AS citytwin_row FROM without_shapes) AS numbered
+        LEFT JOIN buildings USING (building_id)
+        ORDER BY citytwin_row
+    """)
+
+
+def _crs(con: DuckDBPyConnection, kind: str) -> str:
+    """The warehouse's system, unless the query gave the column another with ST_Transform."""
+    own = re.fullmatch(r"GEOMETRY\('(.*)'\)", kind, re.DOTALL)
+    return own[1] if own else scalar(con, "SELECT coalesce(crs, 'local') FROM warehouse_info")

@@ -1,0 +1,1 @@
+"""From what the readers give to checked rows in the warehouse."""

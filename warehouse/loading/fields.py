@@ -1,0 +1,107 @@
+"""The value of each role in each row, with every value that is set aside put on record."""
+
+import numpy as np
+import pyarrow as pa
+from duckdb import DuckDBPyConnection
+
+from warehouse.errors import CitytwinError
+from warehouse.loading.options import LoadOptions, Source
+from warehouse.loading.uses import use_classes
+from warehouse.loading.values import MEASURES, PLACEHOLDER, AmbiguousNumber, as_text, read_numbers
+from warehouse.messages import counted, listed
+from warehouse.readers.rows import Rows
+from warehouse.schema import append
+
+VERTICAL_ROLES = ("height", "height_max", "ground_z", "roof_min_z", "roof_max_z")
+TALLEST_USUAL_STOREY = 7  # in metres it is about 3, in feet about 10
+LOWEST_USUAL_BUILDING_IN_FEET = 10
+
+
+def read_fields(
+    con: DuckDBPyConnection, source: Source, options: LoadOptions, rows: Rows, in_feet: bool
+) -> dict[str, pa.Array]:
+    """A column for every role but the id, all NULL where the file has none."""
+    length = len(rows.numbers)
+    numbers = {
+        role: _numbers(con, source, rows, role) if role in source.mapping else np.full(length, np.nan)
+        for role in MEASURES
+    }
+    unit = options.height_unit or _height_unit(source, numbers, in_feet)
+    for role in VERTICAL_ROLES:
+        numbers[role] *= unit
+    texts = {
+        role: as_text(rows.table[source.mapping[role]])
+        if role in source.mapping
+        else pa.nulls(length, pa.string())
+        for role in ("address", "use", "second_use")
+    }
+    texts["use_class"] = use_classes(texts["use"], texts.pop("second_use"), options.residential)
+    _check_homes(source, options, texts["use"], texts["use_class"])
+    return texts | {role: pa.array(values, from_pandas=True) for role, values in numbers.items()}
+
+
+def _numbers(con: DuckDBPyConnection, source: Source, rows: Rows, role: str) -> np.ndarray:
+    name = source.mapping[role]
+    try:
+        numbers, reasons = read_numbers(role, rows.table[name])
+    except AmbiguousNumber as error:
+        raise CitytwinError(
+            f"{source.path}: in {name}, '{error}' could have decimals or thousands. Save the "
+            "column without a thousands separator, and with at most two decimals."
+        ) from None
+    unused = np.flatnonzero(reasons.astype(bool))
+    if not len(unused):
+        return numbers
+    values = np.array(as_text(rows.table[name].take(unused)).to_pylist(), dtype=object)
+    if source.kind == "records" and role == "floors":  # the point of the row, so the row goes
+        unreadable = reasons[unused] != PLACEHOLDER
+        for row, value in zip(unused[unreadable], values[unreadable], strict=True):
+            rows.problems.setdefault(int(row), f"{name} is '{value[:40]}', which is {reasons[row]}")
+        unused, values = unused[~unreadable], values[~unreadable]
+    if len(unused):
+        ignored = {
+            "source_id": np.full(len(unused), source.source_id),
+            "row_number": rows.numbers[unused],
+            "column_name": pa.repeat(name, len(unused)),
+            "value": values,
+            "reason": reasons[unused],
+        }
+        append(con, "ignored_values", pa.table(ignored))
+        source.notes.append(
+            f"Left {counted(len(unused), 'value')} of {name} unknown "
+            f"(row {rows.numbers[unused[0]]}: '{values[0][:40]}' is {reasons[unused[0]]})."
+        )
+    return numbers
+
+
+def _height_unit(source: Source, numbers: dict[str, np.ndarray], in_feet: bool) -> float:
+    """Metres, unless there is reason to doubt it: a column does not carry its unit."""
+    heights = np.fmin(numbers["height"], numbers["height_max"])
+    known = ~np.isnan(heights)
+    with_floors = known & (numbers["floors"] >= 2)
+    if np.count_nonzero(with_floors) >= (1 if in_feet else 20):
+        storey = np.median(heights[with_floors] / numbers["floors"][with_floors])
+        doubt = storey > TALLEST_USUAL_STOREY and f"they come to {storey:.1f} a floor"
+    else:
+        could_be = known.any() and np.median(heights[known]) > LOWEST_USUAL_BUILDING_IN_FEET
+        doubt = in_feet and could_be and "its coordinates are in feet"
+    if doubt:
+        raise CitytwinError(
+            f"{source.path} may give its heights in feet: {doubt}. Say which with "
+            "--height-unit ft or --height-unit m. Map altitudes to roof_max_z, not to height."
+        )
+    return 1.0
+
+
+def _check_homes(source: Source, options: LoadOptions, uses: pa.Array, classes: pa.Array) -> None:
+    if options.residential and "use" not in source.mapping:
+        raise CitytwinError(
+            f"{source.path} has no column named use, which --residential needs. "
+            "Name it with --map use=COLUMN."
+        )
+    if uses.null_count < len(uses) == classes.null_count:
+        values = listed(sorted(uses.drop_null().unique().to_pylist()), most=12)
+        source.notes.append(
+            f"No value of {source.mapping['use']} is known to be a home. Name those that are with "
+            f"--residential. Its values: {values}."
+        )

@@ -1,0 +1,37 @@
+"""One spelling for each id, so that sources match."""
+
+import re
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+EXPONENT = re.compile(r"(\d)(?:[.,](\d+))?e\+(\d+)")
+GROUPED = r"^\d{1,3}([.,\s\x{a0}\x{202f}]\d{3})+$"
+
+
+def id_keys(ids: pa.Array) -> pa.Array:
+    """`NL.IMBAG.Pand.0503…`, `0503…`, `503…` and `503….0` give one key.
+
+    NULL where a spreadsheet rounded the id, as in 5.031E+14: it could match the wrong building.
+    """
+    keys = pc.utf8_lower(ids)
+    for pattern, replacement in (
+        (r"""^(?:'(.+)|="(.+)")$""", r"\1\2"),  # the two ways to keep a cell as text
+        (r"^nl\.imbag\.pand\.", ""),
+        (r"^(\d+)[.,]00?$", r"\1"),
+    ):
+        keys = pc.replace_substring_regex(keys, pattern, replacement)
+    grouped = pc.match_substring_regex(keys, GROUPED)
+    if pc.any(grouped).as_py():
+        keys = pc.if_else(grouped, pc.replace_substring_regex(keys, r"\D", ""), keys)
+    if pc.any(pc.match_substring(keys, "e+")).as_py():
+        keys = pa.array([key and _without_exponent(key) for key in keys.to_pylist()], pa.string())
+    return pc.replace_substring_regex(keys, r"^0+(\d+)$", r"\1")
+
+
+def _without_exponent(key: str) -> str | None:
+    match = EXPONENT.fullmatch(key)
+    if not match:
+        return key
+    digits = match[1] + (match[2] or "")
+    return digits if len(digits) == int(match[3]) + 1 else None

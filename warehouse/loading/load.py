@@ -1,0 +1,136 @@
+"""Load files of one kind. The caller's transaction makes it all or nothing."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from importlib import import_module
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection
+
+from warehouse.errors import CitytwinError
+from warehouse.loading.files import find_files
+from warehouse.loading.merge import check_shared_ids, merge_buildings
+from warehouse.loading.options import LoadOptions, Source
+from warehouse.loading.roles import ROLES
+from warehouse.messages import Progress, counted, listed
+from warehouse.sql import insert_row, scalar
+
+
+@dataclass(frozen=True)
+class Kind:
+    loader: str  # module:function, imported only when needed
+    noun: str
+    suffixes: tuple[str, ...]  # of the files taken from a folder
+    tables: tuple[str, ...] = ("building_rows", "rejects", "ignored_values")
+
+
+KINDS = {
+    "buildings": Kind(
+        "building_rows:load_buildings",
+        "building",
+        (".gpkg", ".shp", ".geojson", ".fgb", ".sqlite", ".gdb", ".parquet", ".geoparquet"),
+    ),
+    "records": Kind(
+        "building_rows:load_records",
+        "record",
+        (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"),
+    ),
+    "points": Kind("scans:load_points", "point", (".las", ".laz"), ("points",)),
+}
+
+
+@dataclass(frozen=True, repr=False)
+class LoadReport:
+    """What a load did. It prints as the command line prints it."""
+
+    kind: str
+    sources: list[Source]
+    notes: list[str]
+
+    @property
+    def loaded(self) -> int:
+        return sum(source.row_count for source in self.sources)
+
+    @property
+    def rejected(self) -> int:
+        return sum(source.rejected_count for source in self.sources)
+
+    def __repr__(self) -> str:
+        noun = KINDS[self.kind].noun
+        lines = []
+        for source in self.sources:
+            lines.append(f"{source.path.name}: {counted(source.row_count, noun)}")
+            if source.mapping:
+                lines.append("  Columns: " + listed(f"{r}={c}" for r, c in source.mapping.items()))
+            lines += [f"  {note}" for note in source.notes]
+        files = counted(len(self.sources), "file")
+        total = f"Loaded {counted(self.loaded, noun)} from {files}; {self.rejected:,} rejected."
+        return "\n".join([*lines, total, *self.notes])
+
+
+def files_to_load(kind: str, patterns: Iterable[str | Path], options: LoadOptions) -> list[Path]:
+    """Check all that can be checked before the warehouse is opened."""
+    if kind not in KINDS:
+        raise CitytwinError(f"'{kind}' is not a kind of data. Choose from: {listed(KINDS)}.")
+    roles = ROLES.get(kind, ())
+    if unknown := [role for role in options.mapping if role not in roles]:
+        remedy = f"Choose from: {listed(roles)}." if roles else "Leave --map out."
+        raise CitytwinError(f"--map names {listed(unknown)}, which is no role of {kind}. {remedy}")
+    return find_files(patterns, KINDS[kind].suffixes)
+
+
+def load(
+    con: DuckDBPyConnection,
+    kind: str,
+    paths: list[Path],
+    options: LoadOptions,
+    replace: bool,
+    progress: Progress,
+) -> LoadReport:
+    module, function = KINDS[kind].loader.split(":")
+    loader = getattr(import_module(f"{__package__}.{module}"), function)
+    first_id = scalar(con, "SELECT coalesce(max(source_id), 0) + 1 FROM sources")
+    notes = []
+    if replace and (superseded := _forget(con, kind, "true", [])):
+        notes.append(f"Superseded {listed(Path(path).name for path in superseded)}.")
+    sources = [Source(first_id + done, kind, path) for done, path in enumerate(paths)]
+    for done, source in enumerate(sources):
+
+        def advance(name: str, share: float, done: int = done) -> None:
+            progress(f"Loading {name}", (done + share) / len(paths))
+
+        advance(source.path.name, 0)
+        loader(con, source, options, advance)
+        _record(con, source, options.layer)
+    if kind != "points":
+        progress("Merging by id", 1)
+        notes += merge_buildings(con)
+    return LoadReport(kind, sources, notes)
+
+
+def _record(con: DuckDBPyConnection, source: Source, named_layer: str | None) -> None:
+    """Enter a loaded file in `sources`, in place of its earlier self."""
+    path = str(source.path.resolve())
+    # Without --layer the file has just one that fits, though it may have been renamed.
+    same = "(path = ? AND (? OR layer IS NOT DISTINCT FROM ?)) OR checksum = ?"
+    identity = [path, named_layer is None, source.layer, source.checksum]
+    for earlier in _forget(con, source.kind, same, identity):
+        what = "its earlier rows" if earlier == path else f"{earlier}, which has the same content"
+        source.notes.append(f"Replaced {what}.")
+    if source.kind == "buildings":
+        check_shared_ids(con, source)
+    now = datetime.now(UTC).replace(tzinfo=None)
+    stored = {"path": path, "mapping": json.dumps(source.mapping), "loaded_at": now}
+    insert_row(con, "sources", asdict(source) | stored)
+
+
+def _forget(con: DuckDBPyConnection, kind: str, which: str, parameters: Sequence[object]) -> list[str]:
+    gone = con.execute(
+        f"SELECT source_id, path FROM sources WHERE kind = ? AND ({which})", [kind, *parameters]
+    ).fetchall()
+    for source_id, _ in gone:
+        for table in (*KINDS[kind].tables, "sources"):
+            con.execute(f"DELETE FROM {table} WHERE source_id = {source_id}")
+    return [path for _, path in gone]

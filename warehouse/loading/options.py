@@ -1,0 +1,72 @@
+"""What a load is told, and what it tells back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+
+from pyproj import CRS
+
+from warehouse.crs import parse_crs
+from warehouse.errors import CitytwinError
+
+METRES_IN = {"m": 1.0, "ft": 0.3048}
+
+
+@dataclass(frozen=True)
+class LoadOptions:
+    crs: CRS | None = None
+    mapping: Mapping[str, str] = field(default_factory=dict)
+    features: Sequence[str] = ()
+    residential: Sequence[str] = ()
+    scan_date: date | None = None
+    layer: str | None = None
+    height_unit: float | None = None  # metres in one unit
+
+
+def parse_options(
+    crs: str | int | None,
+    mapping: Mapping[str, str] | None,
+    features: str | Sequence[str],
+    homes: str | Sequence[str | int],
+    flown: str | date | None,
+    layer: str | None,
+    height_unit: str | None,
+) -> LoadOptions:
+    if height_unit not in (None, *METRES_IN):
+        raise CitytwinError(f"--height-unit is m or ft, not {height_unit}.")
+    try:
+        scan_date = date.fromisoformat(flown) if isinstance(flown, str) else flown
+    except ValueError:
+        raise CitytwinError(f"--date {flown} is unclear. Write it as 2021-03-01.") from None
+    return LoadOptions(
+        crs=parse_crs(str(crs)) if crs else None,
+        mapping={role.strip().lower(): name or "" for role, name in (mapping or {}).items()},
+        features=[features] if isinstance(features, str) else features,
+        residential=homes.split(",") if isinstance(homes, str) else [str(home) for home in homes],
+        scan_date=scan_date,
+        layer=layer,
+        height_unit=METRES_IN.get(height_unit or ""),
+    )
+
+
+@dataclass
+class Source:
+    """A row of `sources`, filled in as its file is loaded."""
+
+    source_id: int
+    kind: str
+    path: Path
+    layer: str | None = None
+    row_count: int = 0
+    rejected_count: int = 0
+    crs: str | None = None
+    mapping: dict[str, str] = field(default_factory=dict)
+    checksum: str | None = None
+    scan_date: date | None = None
+    ground_count: int | None = None
+    xmin: float | None = None
+    ymin: float | None = None
+    xmax: float | None = None
+    ymax: float | None = None
+    notes: list[str] = field(default_factory=list)

@@ -1,0 +1,124 @@
+"""Text and numbers from cells as people type them. A value is read rightly, or not at all."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+PLACEHOLDER = "a placeholder for unknown"
+NINES = (9999, -9999, -999, 99999, -99999, 999999, -99999999, -32768)
+BLANKS = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
+EITHER_MARK = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # 1,234: a thousand and more, or one and a bit
+
+
+class AmbiguousNumber(Exception):
+    """Its argument is a value that the rest of its column does not help to read."""
+
+
+@dataclass(frozen=True)
+class Measure:
+    lowest: float
+    highest: float
+    placeholders: tuple[float, ...] = ()
+    whole: bool = False
+    unit: str = ""  # a pattern for what may follow the number
+    thousands: bool = False  # whether true values reach a thousand
+
+
+HEIGHT = Measure(0.01, 3000, (0, -1, 999), unit="m")  # high enough for feet
+ALTITUDE = Measure(-1500, 20000, unit="m", thousands=True)
+MEASURES = {
+    # Wide on purpose: an impossible count is a record to flag, not a value to lose.
+    "floors": Measure(-1e9, 1e9, (999,), whole=True, unit="floors?|storeys?|stories|story"),
+    "year": Measure(1, 2100, (0, -1, 1005), whole=True),
+    "units": Measure(0, 50_000, (-1,), whole=True, thousands=True),
+    "net_area": Measure(1.01, 5e6, (0, 1, -1), unit="m2|m²", thousands=True),
+    "height": HEIGHT,
+    "height_max": HEIGHT,
+    "ground_z": ALTITUDE,
+    "roof_min_z": ALTITUDE,
+    "roof_max_z": ALTITUDE,
+}
+
+
+def as_text(column: pa.ChunkedArray) -> pa.Array:
+    """Trimmed text, NULL if blank. Whole numbers get no decimals, whatever their type."""
+    values = column.combine_chunks()
+    if pa.types.is_floating(values.type):
+        numbers = values.to_numpy(zero_copy_only=False)
+        # Beyond this a float has lost digits; its exponent then says so.
+        exact = np.abs(numbers) < 2.0 ** (np.finfo(numbers.dtype).nmant + 1)
+        whole = exact & (numbers == np.round(numbers))
+        integers = pa.array(np.where(whole, numbers, 0).astype(np.int64)).cast(pa.string())
+        values = pc.if_else(whole, integers, pa.array(numbers, from_pandas=True).cast(pa.string()))
+    elif pa.types.is_list(values.type) or pa.types.is_large_list(values.type):
+        values = pc.binary_join(values.cast(pa.list_(pa.string())), ",")
+    text = pc.utf8_trim_whitespace(values.cast(pa.string()))
+    return pc.if_else(pc.equal(text, ""), None, text)
+
+
+def read_numbers(role: str, column: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's number, or NaN; and the reason wherever a value was there but is not used."""
+    measure = MEASURES[role]
+    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        numbers = column.cast(pa.float64(), safe=False).to_numpy().copy()
+        unreadable = np.zeros(len(numbers), dtype=bool)
+    else:
+        coded = as_text(column).fill_null("").dictionary_encode()
+        texts = [text.casefold() for text in coded.dictionary.to_pylist()]
+        distinct = [_year(text) for text in texts] if role == "year" else _numbers(texts, measure)
+        rows = coded.indices.to_numpy()
+        numbers = np.array(distinct, dtype=float)[rows]
+        unreadable = np.isnan(numbers) & np.array([t not in BLANKS for t in texts], bool)[rows]
+    reasons = np.full(len(numbers), None, dtype=object)
+    reasons[unreadable] = "not a year" if role == "year" else "not a number"
+    if measure.whole:
+        reasons[np.abs(numbers - np.round(numbers)) > 0] = "not a whole number"
+    reasons[(numbers < measure.lowest) | (numbers > measure.highest)] = "out of range"
+    placeholders = NINES + measure.placeholders + (_habits(numbers) if role == "floors" else ())
+    reasons[np.isin(numbers, placeholders)] = PLACEHOLDER
+    numbers[reasons.astype(bool)] = np.nan
+    return numbers, reasons
+
+
+def _habits(floors: np.ndarray) -> tuple[int, ...]:
+    """A stray 0 is an error to flag. One row in ten is this register's word for unknown."""
+    often = max(20, 0.1 * np.count_nonzero(~np.isnan(floors)))
+    return tuple(value for value in (0, -1, 99) if np.count_nonzero(floors == value) >= often)
+
+
+def _year(text: str) -> float:
+    """The year of a number or of a date in any spelling that has four digits for it."""
+    if re.fullmatch(r"0|-1|-?9{4,}", text):
+        return float(text)
+    text = re.sub(r"^([12])[.,\s](\d{3})$", r"\1\2", text)  # 1,985
+    text = re.sub(r"^(\d{4})[01]\d[0-3]\d$", r"\1", text)  # 19850301
+    text = re.sub(r"[t ]\d\d?:\d\d.*", "", text)  # the time of day
+    years = re.findall(r"(?<!\d)\d{4}(?!\d)", text)
+    return float(years[0]) if len(years) == 1 else math.nan
+
+
+def _numbers(texts: Sequence[str], measure: Measure) -> list[float]:
+    texts = [re.sub(rf"(?<=\d)\s*(?:{measure.unit})$|^'", "", text) for text in texts]
+    texts = [text.replace("\N{MINUS SIGN}", "-") for text in texts]
+    plain = [text for text in texts if not EITHER_MARK.fullmatch(text)]
+    marks = {m[1] for text in plain if (m := re.fullmatch(r"-?(?:[^.,]*|.*\d{3})([.,])\d+", text))}
+    return [_number(text, marks, measure) for text in texts]
+
+
+def _number(text: str, column_marks: set[str], measure: Measure) -> float:
+    if EITHER_MARK.fullmatch(text):
+        mark = text[-4]
+        if measure.thousands and not measure.whole and len(column_marks) != 1:
+            raise AmbiguousNumber(text)
+        is_decimal = column_marks == {mark} or not measure.thousands
+        return float(text.replace(mark, "." if is_decimal else ""))
+    for decimal, group in (".,", ",."):
+        digits = rf"(?:\d*|\d{{1,3}}(?:[{group}\s']\d{{3}})+)"
+        if re.fullmatch(rf"[-+]?(?=[{decimal}]?\d){digits}(?:[{decimal}]\d*)?(?:e[-+]?\d+)?", text):
+            return float(re.sub(rf"[{group}\s']", "", text).replace(",", "."))
+    return math.nan

@@ -1,0 +1,50 @@
+"""The format version, and the steps that bring an older warehouse up to it."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection
+
+from warehouse.errors import CitytwinError
+from warehouse.schema import LOADED, create_table, declared_tables, existing_tables
+from warehouse.sql import scalar
+
+# MIGRATIONS[0] takes format 1 to format 2, and so on. To change a stored table, append a step
+# here and add a test that opens a file of the format before it.
+MIGRATIONS: list[Callable[[DuckDBPyConnection], None]] = []
+
+
+def current_version() -> int:
+    return len(MIGRATIONS) + 1
+
+
+def stored_version(con: DuckDBPyConnection, path: Path) -> int:
+    """The file's format, 0 if it is still blank. Raises if it is not ours to touch."""
+    tables = existing_tables(con)
+    if "warehouse_info" not in tables:
+        if tables or scalar(con, "SELECT count(*) FROM duckdb_views() WHERE NOT internal"):
+            raise CitytwinError(
+                f"{path} is not a citytwin warehouse, and was left as it is. "
+                "Name a warehouse or a new file first, such as town.duckdb."
+            )
+        return 0
+    version: int = scalar(con, "SELECT format_version FROM warehouse_info")
+    if version > current_version():
+        raise CitytwinError(
+            f"{path} has format {version}, and this citytwin reads up to format "
+            f"{current_version()}. Upgrade citytwin to open it."
+        )
+    return version
+
+
+def migrate(con: DuckDBPyConnection, version: int) -> None:
+    """Bring a file from `version` to the current format, inside the caller's transaction."""
+    if version == 0:
+        for name, table in declared_tables().items():
+            if table.group == LOADED:
+                create_table(con, name)
+        con.execute(f"INSERT INTO warehouse_info (format_version) VALUES ({current_version()})")
+    elif version < current_version():
+        for step in MIGRATIONS[version - 1 :]:
+            step(con)
+        con.execute(f"UPDATE warehouse_info SET format_version = {current_version()}")

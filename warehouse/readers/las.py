@@ -1,0 +1,99 @@
+"""LAS, LAZ and COPC, a chunk at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, timedelta
+from pathlib import Path
+
+import laspy
+import numpy as np
+from laspy import DecompressionSelection as Layers
+from pyproj import CRS
+from pyproj.exceptions import CRSError
+
+from warehouse.crs import horizontal_unit, vertical_unit
+from warehouse.errors import CitytwinError, reading
+
+SUFFIXES = (".las", ".laz")
+CHUNK_POINTS = 2_000_000
+# LAS 1.4 compresses each field apart, so colour, intensity and time need not be decoded.
+NEEDED = Layers.XY_RETURNS_CHANNEL | Layers.Z | Layers.CLASSIFICATION | Layers.FLAGS
+REMEDY = "Download it again, or rewrite it with a current LAS tool."
+
+LINEAR_UNIT_KEY, VERTICAL_CRS_KEY, VERTICAL_UNIT_KEY = 3076, 4096, 4099  # GeoTIFF keys
+METRES_IN_UNIT = {9001: 1.0, 9002: 0.3048, 9003: 1200 / 3937}
+GPS_EPOCH = date(1980, 1, 6)
+WEEK = 7 * 86400
+
+
+@dataclass(frozen=True)
+class Scan:
+    """What a file's header says."""
+
+    path: Path
+    point_count: int
+    crs: CRS | None
+    crs_problem: str | None  # why a system that the file names cannot be trusted
+    z_unit: float | None  # metres in a unit of z, if the file says
+    flown: date | None
+
+
+def open_scan(path: Path) -> Scan:
+    with reading(path, "LAS or LAZ", REMEDY), laspy.open(path) as reader:
+        header = reader.header
+        if not header.are_points_compressed:
+            room = (path.stat().st_size - header.offset_to_point_data) // header.point_format.size
+            if room < header.point_count:
+                raise CitytwinError(
+                    f"{path} is cut short: it holds {max(room, 0):,} of its "
+                    f"{header.point_count:,} points. {REMEDY}"
+                )
+        keys = {
+            key.id: key.value_offset
+            for record in header.vlrs.get("GeoKeyDirectoryVlr")
+            for key in record.geo_keys
+        }
+        crs, problem = _crs(header, keys)
+        z_unit = (
+            vertical_unit(crs)
+            or METRES_IN_UNIT.get(keys.get(VERTICAL_UNIT_KEY, 0))
+            or _unit_of_vertical_crs(keys.get(VERTICAL_CRS_KEY, 0))
+        )
+        return Scan(path, header.point_count, crs, problem, z_unit, _flown(reader))
+
+
+def read_chunks(scan: Scan) -> Iterator[laspy.ScaleAwarePointRecord]:
+    with (
+        reading(scan.path, "LAS or LAZ", REMEDY),
+        laspy.open(scan.path, decompression_selection=NEEDED) as reader,
+    ):
+        yield from reader.chunk_iterator(CHUNK_POINTS)
+
+
+def _crs(header: laspy.LasHeader, keys: dict[int, int]) -> tuple[CRS | None, str | None]:
+    try:
+        crs = header.parse_crs()
+    except CRSError:
+        return None, "names a coordinate system that cannot be read"
+    unit = METRES_IN_UNIT.get(keys.get(LINEAR_UNIT_KEY, 0))
+    if crs and crs.is_projected and unit and abs(unit - horizontal_unit(crs)) > 0.01:
+        return None, f"names {crs.name}, but says that its unit is {unit:.4g} m"
+    return crs, None
+
+
+def _unit_of_vertical_crs(code: int) -> float | None:
+    try:
+        return vertical_unit(CRS.from_epsg(code)) if code else None
+    except CRSError:  # old files put datum codes here
+        return None
+
+
+def _flown(reader: laspy.LasReader) -> date | None:
+    header = reader.header
+    absolute = header.global_encoding.gps_time_type == laspy.header.GpsTimeType.STANDARD
+    if not (absolute and header.point_count and "gps_time" in header.point_format.dimension_names):
+        return None
+    seconds = float(np.median(reader.read_points(100).gps_time))
+    if 0 <= seconds <= WEEK or not abs(seconds) < 2e9:  # seconds of the week, wrongly marked
+        return None
+    return GPS_EPOCH + timedelta(seconds=seconds + 1e9)

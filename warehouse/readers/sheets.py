@@ -1,0 +1,136 @@
+"""CSV files and workbooks, as people save them. The header is the row that names the id column."""
+
+import csv
+import io
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+import charset_normalizer
+import numpy as np
+import pyarrow as pa
+from python_calamine import CalamineWorkbook
+
+from warehouse.errors import CitytwinError, reading
+from warehouse.messages import listed
+from warehouse.readers.rows import Rows, name_key, named_table
+
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+SEPARATORS = ",;\t|"
+HEADER_WITHIN = 100  # rows
+
+Line = tuple[int, list[str]]
+
+
+def read_csv(path: Path, id_names: Collection[str]) -> Rows:
+    with reading(path, "CSV", "Save it again as CSV in UTF-8."):
+        decoded = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=1).best()
+        if decoded is None:
+            raise ValueError("it is not UTF-8, UTF-16 or Windows-1252 text")
+        text = str(decoded)
+        tops = {mark: _top(text, mark) for mark in SEPARATORS}
+        headers = {mark: header for mark, top in tops.items() if (header := _header(top, id_names))}
+        if not headers:
+            raise _no_header(path, tops.values())
+        separator = max(headers, key=lambda mark: len(headers[mark][1]))
+        return _rows(_lines(text, separator), headers[separator])
+
+
+def read_workbook(path: Path, id_names: Collection[str], sheet: str | None) -> Rows:
+    with reading(path, "a workbook", "Save it again as .xlsx, without a password."):
+        book = CalamineWorkbook.from_path(path)
+        names = [n for n in book.sheet_names if not sheet or name_key(n) == name_key(sheet)]
+        sheets = {n: _sheet_lines(book.get_sheet_by_name(n).to_python(False)) for n in names}
+    headers = {n: header for n, lines in sheets.items() if (header := _header(lines, id_names))}
+    if names and not headers:
+        raise _no_header(path, sheets.values())
+    if len(headers) != 1:
+        found = f"no sheet {sheet}" if sheet else "ids on several sheets"
+        raise CitytwinError(
+            f"{path} has {found}. Name one with --layer: {listed(headers or book.sheet_names)}."
+        )
+    [(name, header)] = headers.items()
+    rows = _rows(sheets[name], header)
+    rows.layer = name
+    return rows
+
+
+def _lines(text: str, separator: str) -> Iterator[Line]:
+    # Strict, because a quote that is never closed would swallow every row after it.
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
+    )
+    start = 1
+    try:
+        for cells in reader:
+            yield start, cells
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise csv.Error(f"line {start} has a stray or unclosed quote: {error}") from error
+
+
+def _top(text: str, separator: str) -> list[Line]:
+    top: list[Line] = []
+    with suppress(csv.Error):  # quotes seem stray under the wrong separator
+        top.extend(islice(_lines(text[:1_000_000], separator), HEADER_WITHIN))
+    return top
+
+
+def _sheet_lines(cells: Sequence[Sequence[object]]) -> list[Line]:
+    # Excel keeps 15 digits. Unless some cell shows that this writer kept more, write long
+    # numbers with an exponent, so that a rounded id is refused and matches no other building.
+    long = [c for row in cells for c in row if isinstance(c, int | float) and abs(c) >= 1e15]
+    whole_below = 2**53 if any(c % 10 for c in long) else 1e15
+
+    def text(cell: object) -> str:
+        if isinstance(cell, float | int) and cell % 1 == 0:
+            return str(int(cell)) if abs(cell) < whole_below else f"{cell:.14E}"
+        return str(cell)
+
+    return [(number, [text(cell) for cell in row]) for number, row in enumerate(cells, 1)]
+
+
+def _header(lines: Sequence[Line], id_names: Collection[str]) -> Line | None:
+    named = (line for line in lines[:HEADER_WITHIN] if any(name_key(c) in id_names for c in line[1]))
+    return next(named, None)
+
+
+def _no_header(path: Path, tops: Iterable[Sequence[Line]]) -> CitytwinError:
+    filled = ([c for c in cells if c.strip()] for top in tops for _, cells in top[:10])
+    columns = max(filled, key=len, default=[])
+    if not columns:
+        return CitytwinError(f"{path} holds no rows. Export it again.")
+    return CitytwinError(
+        f"{path} has no header that names the id column. Name it with --map id=COLUMN. "
+        f"Its columns seem to be: {listed(c[:40] for c in columns)}."
+    )
+
+
+def _rows(lines: Iterable[Line], header: Line) -> Rows:
+    header_number, names = header
+    width = len(names)
+    numbers: list[int] = []
+    flat: list[str] = []
+    problems = {}
+    for number, cells in lines:
+        if number <= header_number or not "".join(cells).strip():
+            continue
+        if len(cells) != width:
+            if "".join(cells[width:]).strip():
+                problems[len(numbers)] = (
+                    f"{len(cells)} values under {width} column names: "
+                    "put quotes around a value that holds the separator"
+                )
+            cells = (cells + [""] * width)[:width]
+        numbers.append(number)
+        flat += cells
+    columns = {i: flat[i::width] for i in range(width)}
+    kept = [i for i in columns if names[i].strip() or any(columns[i])]
+    table = named_table(
+        (names[i] for i in kept),
+        (pa.array([cell.strip() or None for cell in columns[i]], pa.string()) for i in kept),
+    )
+    return Rows(table, np.array(numbers, dtype=np.int64), problems=problems)

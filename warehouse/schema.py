@@ -1,0 +1,64 @@
+"""Create tables from their declarations in tables/*.toml: names, types and comments, once."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import TYPE_CHECKING
+
+from duckdb import DuckDBPyConnection
+
+from warehouse.sql import identifier, literal
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+LOADED = "loaded"  # the tables that every warehouse has from the start
+
+
+@dataclass(frozen=True)
+class Table:
+    group: str
+    comment: str
+    columns: dict[str, tuple[str, str]]  # name: type, comment
+
+
+@cache
+def declared_tables() -> dict[str, Table]:
+    tables = {}
+    for file in sorted(files("warehouse").joinpath("tables").iterdir(), key=lambda f: f.name):
+        for name, entries in tomllib.loads(file.read_text(encoding="utf-8")).items():
+            tables[name] = Table(file.name.removesuffix(".toml"), entries.pop("_"), entries)
+    return tables
+
+
+def create_table(con: DuckDBPyConnection, name: str) -> None:
+    """Make the table anew, empty."""
+    table = declared_tables()[name]
+    columns = ", ".join(f"{identifier(c)} {kind}" for c, (kind, _) in table.columns.items())
+    statements = [
+        f"CREATE OR REPLACE TABLE {name} ({columns})",
+        f"COMMENT ON TABLE {name} IS {literal(table.comment)}",
+    ]
+    for column, (_, comment) in table.columns.items():
+        statements.append(f"COMMENT ON COLUMN {name}.{identifier(column)} IS {literal(comment)}")
+    con.execute(";".join(statements))
+
+
+def append(con: DuckDBPyConnection, name: str, arrow_rows: "pa.Table") -> None:
+    # DuckDB finds the local variable by name. register() would hold every chunk until the commit.
+    con.execute(f"INSERT INTO {name} BY NAME FROM arrow_rows")
+
+
+def replace_table(con: DuckDBPyConnection, name: str, rows: "str | pa.Table") -> None:
+    """Fill the table anew from a SELECT or from Arrow. Columns left out are NULL."""
+    create_table(con, name)
+    if isinstance(rows, str):
+        con.execute(f"INSERT INTO {name} BY NAME ({rows}\n)")
+    else:
+        append(con, name, rows)
+
+
+def existing_tables(con: DuckDBPyConnection) -> set[str]:
+    rows = con.execute("SELECT table_name FROM duckdb_tables() WHERE NOT temporary").fetchall()
+    return {name for (name,) in rows}
