@@ -34,7 +34,9 @@ def print_table(rows: DuckDBPyRelation) -> None:
     shown = rows.limit(MOST_ROWS_SHOWN + 1).fetchall()
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name, right in zip(rows.columns, numeric, strict=True):
-        table.add_column(Text(harmless(name)), justify="right" if right else "left", overflow="fold")
+        table.add_column(
+            Text(harmless(name)), justify="right" if right else "left", overflow="fold"
+        )
     for row in shown[:MOST_ROWS_SHOWN]:
         table.add_row(*(Text("NULL", "dim") if v is None else Text(harmless(v)) for v in row))
     console = Console(width=None if sys.stdout.isatty() else PIPE_WIDTH)
@@ -61,7 +63,9 @@ def progress_bar() -> Iterator[Progress]:
     console = Console(stderr=True)
     label_column = bars.TextColumn("{task.description}", markup=False)
     columns = (label_column, bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeElapsedColumn())
-    with bars.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    with bars.Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
         task = bar.add_task("Starting", total=1.0001)  # never done, so the clock keeps running
         yield lambda label, share: bar.update(task, description=harmless(label), completed=share)
 

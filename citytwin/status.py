@@ -31,9 +31,13 @@ class Status:
             lines.append("Rejected (see the table rejects)")
             lines += [f"  {cause:<20}{rows:>14,}" for cause, rows in self.rejected.items()]
         if self.ignored_values:
-            lines.append(f"Left unknown: {counted(self.ignored_values, 'value')} (see ignored_values)")
+            lines.append(
+                f"Left unknown: {counted(self.ignored_values, 'value')} (see ignored_values)"
+            )
         if self.built_at:
-            lines.append(f"Built {self.built_at} UTC" + ", and stale: files were loaded since" * self.stale)
+            lines.append(
+                f"Built {self.built_at} UTC" + ", and stale: files were loaded since" * self.stale
+            )
             lines += [f"  {table:<20}{rows:>14,}" for table, rows in self.built.items()]
         if "buildings" not in self.loaded:
             lines.append(f"Next: citytwin load {self.path.name} buildings FILE")

@@ -22,5 +22,23 @@ STEPS = (
         optional=("scan_heights",),
         writes=("building_features",),
     ),
+    Step(
+        "buildings.floor_context",
+        "floors",
+        reads=("buildings", "footprint_measures", "building_features"),
+        writes=("floor_context",),
+    ),
+    Step(
+        "buildings.floor_predictions",
+        "floors",
+        reads=("buildings", "building_features", "floor_context"),
+        writes=("floor_predictions", "floor_models"),
+    ),
+    Step(
+        "buildings.record_flags",
+        "floors",
+        reads=("buildings", "sources", "building_features", "floor_predictions"),
+        writes=("record_flags",),
+    ),
 )
 TARGETS = tuple(dict.fromkeys(step.target for step in STEPS))

@@ -17,7 +17,9 @@ IBIS_TYPES = {
 def declared(name: str) -> ibis.Table:
     """A table's plain columns. Steps that need geometry are written in SQL."""
     columns = declared_tables()[name].columns
-    schema = {column: IBIS_TYPES[kind] for column, (kind, _) in columns.items() if kind in IBIS_TYPES}
+    schema = {
+        column: IBIS_TYPES[kind] for column, (kind, _) in columns.items() if kind in IBIS_TYPES
+    }
     return ibis.table(schema, name=name)
 
 

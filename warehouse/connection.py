@@ -103,7 +103,7 @@ def _open(path: Path, read_only: bool) -> DuckDBPyConnection:
                 ) from error
             if time.monotonic() > deadline:
                 raise CitytwinError(
-                    f"{path} is in use by {holder}. Close it there, or let it finish, and try again."
+                    f"{path} is in use by {holder}. Close it there, or let it finish, and retry."
                 ) from error
             time.sleep(0.1)
         else:

@@ -125,7 +125,7 @@ def _metric_crs(path: Path, source: CRS, centre: tuple[float, float]) -> tuple[C
     if source == PLAIN_METRES:
         return source, ""
     if source.is_geographic or horizontal_unit(source) != 1:
-        why = f"is in units of one {source.axis_info[0].unit_name}"
+        why = f"is in {source.name}, whose unit is the {source.axis_info[0].unit_name}"
     elif _distortion(source, *centre) > MOST_DISTORTION or "Pseudo" in source.name:
         why = f"is in {source.name}, which stretches lengths"
     else:

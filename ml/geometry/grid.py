@@ -47,11 +47,15 @@ def row_of(grid: Grid, y: float) -> int:
 def span(grid: Grid, row: int, west: float, east: float) -> tuple[int, int]:
     """Where in `xyz` the bins of this row between two eastings begin and end."""
     first = row * grid.columns
-    return grid.starts[first + column_of(grid, west)], grid.starts[first + column_of(grid, east) + 1]
+    return grid.starts[first + column_of(grid, west)], grid.starts[
+        first + column_of(grid, east) + 1
+    ]
 
 
 @njit(cache=True, nogil=True)
-def _sort_into_bins(grid: Grid, x: np.ndarray, y: np.ndarray, z: np.ndarray, kept: np.ndarray) -> None:
+def _sort_into_bins(
+    grid: Grid, x: np.ndarray, y: np.ndarray, z: np.ndarray, kept: np.ndarray
+) -> None:
     starts = grid.starts
     bins = np.empty(len(kept), dtype=np.int64)
     for k in range(len(kept)):
@@ -103,7 +107,9 @@ def is_within(band: np.ndarray, count: int, x: float, y: float, reach: float) ->
 
 
 @njit(cache=True, nogil=True)
-def points_near(grid: Grid, edges: np.ndarray, bounds: np.ndarray, reach: float, found: np.ndarray) -> int:
+def points_near(
+    grid: Grid, edges: np.ndarray, bounds: np.ndarray, reach: float, found: np.ndarray
+) -> int:
     """Put in `found` the points inside a polygon grown by `reach`, or shrunk if it is negative."""
     grow = max(reach, 0.0)
     west, east = bounds[0] - grow, bounds[2] + grow

@@ -15,7 +15,8 @@ WIDEST_RING = 24.0
 FEWEST_POINTS = 3
 INSET = 0.4  # m: nearer the outline, points are on walls or on the neighbour's eaves
 PATCH = 1.5  # m: coverage is the share of such squares that hold a roof point
-LEAST_COVERAGE = 0.1
+WALL_DROP = 2.0  # m: a point this far below the top of its patch is on a wall
+LEAST_SPREAD = 0.1  # of the footprint's box; less is a sliver at the edge of the scan
 LEAST_PLANAR_COVERAGE = 0.25  # a van on an empty plot is flat too
 LOWEST_PLANAR_ROOF = 1.8  # m
 ROOF_COLUMNS = ("point_count", "coverage", "height_min", "height_p50", "height_p70", "height_max")
@@ -33,17 +34,19 @@ def measure_heights(
     footprints = outlines(shapes)
     ground = grid_of(classes == GROUND)
     ground_z = _ground_levels(ground, footprints)
-    roofs = _roofs(grid_of(classes == BUILDING), ground, footprints, ground_z, LEAST_COVERAGE, None)
+    roofs = _roofs(grid_of(classes == BUILDING), ground, footprints, ground_z, False)
 
     # Many scans class only the ground. Roofs are then the flat places where pulses end.
     unclassed = np.isnan(roofs[:, -1]) & ~np.isnan(ground_z)
     if unclassed.any():
         rest = grid_of((classes <= UNCLASSIFIED) & points["last_return"])
         levels = np.where(unclassed, ground_z, np.nan)
-        flat = _roofs(rest, ground, footprints, levels, LEAST_PLANAR_COVERAGE, LOWEST_PLANAR_ROOF)
+        flat = _roofs(rest, ground, footprints, levels, True)
         unclassed &= ~np.isnan(flat[:, -1])
         roofs[unclassed] = flat[unclassed]
-    return {"ground_z": ground_z, "by_shape": unclassed} | dict(zip(ROOF_COLUMNS, roofs.T, strict=True))
+    return {"ground_z": ground_z, "by_shape": unclassed} | dict(
+        zip(ROOF_COLUMNS, roofs.T, strict=True)
+    )
 
 
 @njit(cache=True, nogil=True)
@@ -69,34 +72,48 @@ def _roofs(
     ground: Grid,
     footprints: Outlines,
     ground_z: np.ndarray,
-    least_coverage: float,
-    planar_above: float | None,
+    by_shape: bool,
 ) -> np.ndarray:
     """ROOF_COLUMNS for each footprint that has a ground level."""
     rows = np.full((len(ground_z), len(ROOF_COLUMNS)), np.nan)
     found = np.empty(max(len(roof.xyz), len(ground.xyz)) + 1, dtype=np.int64)
-    z = np.empty(len(roof.xyz))
+    z, scratch = np.empty(len(roof.xyz)), np.zeros(len(roof.xyz), dtype=np.uint8)
     for b in range(len(ground_z)):
         if np.isnan(ground_z[b]):
             continue
         edges = footprints.edges[footprints.starts[b] : footprints.starts[b + 1]]
         bounds = footprints.bounds[b]
         count = points_near(roof, edges, bounds, 0.0, found)
-        if planar_above is not None:
-            count = keep_planar(roof, found, count, ground_z[b] + planar_above, bounds)
+        if by_shape:
+            count = keep_planar(
+                roof, found, count, ground_z[b] + LOWEST_PLANAR_ROOF, bounds, scratch
+            )
         coverage, low, high = _interior(roof.xyz, found, count, edges, bounds)
         rows[b, 0], rows[b, 1] = count, coverage
-        if count < FEWEST_POINTS or coverage < least_coverage:
+        # Low coverage alone is no reason to give up: a wet roof answers only along its rim.
+        if count < FEWEST_POINTS or _spread(roof.xyz, found, count, bounds) < LEAST_SPREAD:
             continue
-        for k in range(count):
-            z[k] = roof.xyz[found[k], 2]
+        if by_shape and coverage < LEAST_PLANAR_COVERAGE:
+            continue
         if coverage < 0.5 and points_near(ground, edges, bounds, -INSET, found) > 2 * count:
             continue  # an empty plot, with a strip of the neighbour's roof
+        for k in range(count):
+            z[k] = roof.xyz[found[k], 2]
         p50, p70 = _quantile(z[:count], 0.5), _quantile(z[:count], 0.7)
         if p70 > ground_z[b]:
             rows[b, 2], rows[b, 3] = min(low, p50) - ground_z[b], p50 - ground_z[b]
             rows[b, 4], rows[b, 5] = p70 - ground_z[b], max(high, p70) - ground_z[b]
     return rows
+
+
+@njit(cache=True, nogil=True)
+def _spread(xyz: np.ndarray, found: np.ndarray, count: int, bounds: np.ndarray) -> float:
+    """The points' bounding box, as a share of the footprint's."""
+    west, south, east, north = np.inf, np.inf, -np.inf, -np.inf
+    for k in range(count):
+        x, y = xyz[found[k], 0], xyz[found[k], 1]
+        west, south, east, north = min(west, x), min(south, y), max(east, x), max(north, y)
+    return (east - west) * (north - south) / ((bounds[2] - bounds[0]) * (bounds[3] - bounds[1]))
 
 
 @njit(cache=True, nogil=True)
@@ -107,17 +124,21 @@ def _interior(
     columns = int((bounds[2] - bounds[0]) / PATCH) + 1
     rows = int((bounds[3] - bounds[1]) / PATCH) + 1
     width, depth = (bounds[2] - bounds[0]) / columns, (bounds[3] - bounds[1]) / rows
-    seen = np.zeros((rows + 1, columns + 1), dtype=np.bool_)
+    top = np.full((rows + 1, columns + 1), -np.inf)
     band = np.empty((len(edges), 6))
     every = edges_between(edges, -np.inf, np.inf, band)
-    low, high = np.inf, -np.inf
     for k in range(count):
         x, y, z = xyz[found[k], 0], xyz[found[k], 1], xyz[found[k], 2]
         row, column = int((y - bounds[1]) / depth), int((x - bounds[0]) / width)
-        is_news = z < low or z > high or not seen[row, column]
-        if is_news and not is_within(band, every, x, y, INSET):
-            low, high = min(low, z), max(high, z)
-            seen[row, column] = True
+        if z > top[row, column] and not is_within(band, every, x, y, INSET):
+            top[row, column] = z
+    low, high = np.inf, -np.inf
+    for k in range(count):
+        x, y, z = xyz[found[k], 0], xyz[found[k], 1], xyz[found[k], 2]
+        above = top[int((y - bounds[1]) / depth), int((x - bounds[0]) / width)]
+        high = max(high, above)
+        if above - WALL_DROP < z < low and not is_within(band, every, x, y, INSET):
+            low = z
     patches = covered = 0
     for row in range(rows):
         y = bounds[1] + (row + 0.5) * depth
@@ -126,7 +147,7 @@ def _interior(
             x = bounds[0] + (column + 0.5) * width
             if is_inside(band, near, x, y) and not is_within(band, near, x, y, INSET):
                 patches += 1
-                covered += seen[row, column]
+                covered += top[row, column] > -np.inf
     # A footprint too thin for any patch is covered by any point.
     return (covered / patches if patches else min(count, 1.0)), low, high
 
@@ -146,7 +167,9 @@ def _quantile(values: np.ndarray, share: float) -> float:
             right = below - 1
             continue
         left = below
-        for i in range(below, right + 1):  # set aside all that equal the pivot: flat roofs have many
+        for i in range(
+            below, right + 1
+        ):  # set aside all that equal the pivot: flat roofs have many
             value = values[i]
             values[i], values[left] = values[left], value
             left += value <= pivot

@@ -19,4 +19,6 @@ def outlines(shapes: np.ndarray) -> Outlines:
     is_edge = (ring[:-1] == ring[1:]) & (corners[:-1] != corners[1:]).any(axis=1)
     edges = np.hstack([corners[:-1][is_edge], corners[1:][is_edge]])
     owner = shape_of_part[part_of_ring[ring[:-1][is_edge]]]
-    return Outlines(edges, np.searchsorted(owner, np.arange(len(shapes) + 1)), shapely.bounds(shapes))
+    return Outlines(
+        edges, np.searchsorted(owner, np.arange(len(shapes) + 1)), shapely.bounds(shapes)
+    )

@@ -7,6 +7,7 @@ from ml.geometry.grid import Grid, row_of, span
 
 FEWEST_NEIGHBOURS = 6
 USUAL_NEIGHBOURS = 12  # the ball is sized to hold about this many
+GROWTH = 2  # steps of one radius from a flat place
 ROUGHEST = 0.1  # m, RMS distance from the plane: tiles and scanner noise stay below it
 
 
@@ -38,13 +39,41 @@ def is_on_a_plane(grid: Grid, i: int, radius: float) -> bool:
 
 
 @njit(cache=True, nogil=True)
-def keep_planar(grid: Grid, found: np.ndarray, count: int, above: float, bounds: np.ndarray) -> int:
-    """Narrow found[:count] to the points on a plane above an altitude, and count them."""
+def keep_planar(
+    grid: Grid, found: np.ndarray, count: int, above: float, bounds: np.ndarray, rounds: np.ndarray
+) -> int:
+    """Narrow found[:count] to the roof points above an altitude, and count them.
+
+    `rounds` is scratch space, a zero for each point of the grid, and is left so.
+    """
     density = (count + 1) / ((bounds[2] - bounds[0]) * (bounds[3] - bounds[1]))
     radius = min(max((USUAL_NEIGHBOURS / (np.pi * density)) ** 0.5, 0.4), 3.0)
+    for k in range(count):
+        i = found[k]
+        rounds[i] = grid.xyz[i, 2] > above and is_on_a_plane(grid, i, radius)
+    # Ridges, dormers and edges are not flat, but they adjoin what is.
+    for step in range(1, GROWTH + 1):
+        for k in range(count):
+            i = found[k]
+            if not rounds[i] and grid.xyz[i, 2] > above and _adjoins(grid, i, radius, rounds, step):
+                rounds[i] = step + 1
     kept = 0
     for k in range(count):
-        if grid.xyz[found[k], 2] > above and is_on_a_plane(grid, found[k], radius):
-            found[kept] = found[k]
-            kept += 1
+        i = found[k]
+        found[kept] = i
+        kept += rounds[i] > 0
+        rounds[i] = 0
     return kept
+
+
+@njit(cache=True, nogil=True)
+def _adjoins(grid: Grid, i: int, radius: float, rounds: np.ndarray, step: int) -> bool:
+    x, y, z = grid.xyz[i, 0], grid.xyz[i, 1], grid.xyz[i, 2]
+    for row in range(row_of(grid, y - radius), row_of(grid, y + radius) + 1):
+        first, end = span(grid, row, x - radius, x + radius)
+        for j in range(first, end):
+            if rounds[j] == step:
+                dx, dy, dz = grid.xyz[j, 0] - x, grid.xyz[j, 1] - y, grid.xyz[j, 2] - z
+                if dx * dx + dy * dy + dz * dz <= radius * radius:
+                    return True
+    return False

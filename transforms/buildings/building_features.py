@@ -15,7 +15,9 @@ def run(build: Build) -> None:
     store(build.con, "building_features", building_features(*tables))
 
 
-def building_features(buildings: ibis.Table, footprints: ibis.Table, scan: ibis.Table) -> ibis.Table:
+def building_features(
+    buildings: ibis.Table, footprints: ibis.Table, scan: ibis.Table
+) -> ibis.Table:
     cadastre = buildings.select(
         "building_id", "year", "use", "use_class", "units", "net_area", "extra_features"
     )

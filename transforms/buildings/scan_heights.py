@@ -43,18 +43,24 @@ def measure_cell(ids: pa.Array, wkb: pa.Array, points: dict[str, np.ndarray], bo
 
 
 def _cells(build: Build, scans: np.ndarray) -> Iterator[tuple[object, ...]]:
-    footprints = build.con.execute("""
+    footprints = (
+        build.con.execute("""
         SELECT building_id, ST_AsWKB(geom) AS wkb,
             ST_XMin(geom) AS x0, ST_YMin(geom) AS y0, ST_XMax(geom) AS x1, ST_YMax(geom) AS y1
         FROM buildings
-    """).to_arrow_table().combine_chunks()
+    """)
+        .to_arrow_table()
+        .combine_chunks()
+    )
     bounds = np.column_stack([footprints[name].to_numpy() for name in ("x0", "y0", "x1", "y1")])
     tiles = shapely.STRtree(shapely.box(*scans[:, :4].T))
     scanned = np.unique(tiles.query(shapely.box(*bounds.T))[0])
     if not len(scanned):
         return
     _, cell_of = np.unique(bounds[scanned, :2] // _cell_side(scans), axis=0, return_inverse=True)
-    cells = np.split(scanned[np.argsort(cell_of, kind="stable")], np.cumsum(np.bincount(cell_of))[:-1])
+    cells = np.split(
+        scanned[np.argsort(cell_of, kind="stable")], np.cumsum(np.bincount(cell_of))[:-1]
+    )
     for done, members in enumerate(cells):
         build.progress("Measuring heights", done / len(cells))
         low, high = bounds[members, :2].min(axis=0), bounds[members, 2:].max(axis=0)

@@ -28,7 +28,9 @@ class ExportReport:
         return f"Wrote {counted(self.row_count, 'row')} to {self.path}."
 
 
-def export(con: DuckDBPyConnection, rows: DuckDBPyRelation, out: Path, warehouse: Path) -> ExportReport:
+def export(
+    con: DuckDBPyConnection, rows: DuckDBPyRelation, out: Path, warehouse: Path
+) -> ExportReport:
     if out.suffix.lower() not in WRITERS:
         raise CitytwinError(f"{out} names no export format. End it in one of: {listed(WRITERS)}.")
     if out.exists():

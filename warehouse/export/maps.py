@@ -46,7 +46,11 @@ def other_layers(path: Path) -> list[str]:
 
 
 def _write_layer(
-    con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path, driver: str, options: dict[str, str]
+    con: DuckDBPyConnection,
+    rows: DuckDBPyRelation,
+    path: Path,
+    driver: str,
+    options: dict[str, str],
 ) -> int:
     import pyogrio
     from pyogrio.errors import DataLayerError, DataSourceError
@@ -57,7 +61,9 @@ def _write_layer(
     if name is None and driver == "GeoJSON":
         raise CitytwinError(f"{path.name} needs shapes. Select geom or building_id too.")
     shape = name and identifier(name)
-    table = recast(rows, lambda c, k: f"ST_AsWKB({c})" if c == shape else simple(c, k)).to_arrow_table()
+    table = recast(
+        rows, lambda c, k: f"ST_AsWKB({c})" if c == shape else simple(c, k)
+    ).to_arrow_table()
     crs = parse_crs(_crs(con, kind)) if name else PLAIN_METRES
     try:
         with warnings.catch_warnings():
@@ -80,9 +86,13 @@ def _geometry_type(wkb: object) -> str:
     import shapely
 
     kinds = set(shapely.get_type_id(shapely.from_wkb(wkb)).tolist()) - {-1}
-    return {(0,): "Point", (1,): "LineString", (3,): "Polygon", (6,): "MultiPolygon", (3, 6): "MultiPolygon"}.get(
-        tuple(sorted(kinds)), "Unknown"
-    )
+    return {
+        (0,): "Point",
+        (1,): "LineString",
+        (3,): "Polygon",
+        (6,): "MultiPolygon",
+        (3, 6): "MultiPolygon",
+    }.get(tuple(sorted(kinds)), "Unknown")
 
 
 def _with_geometry(con: DuckDBPyConnection, rows: DuckDBPyRelation) -> DuckDBPyRelation:

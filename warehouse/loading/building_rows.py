@@ -30,7 +30,9 @@ def load_buildings(
         from warehouse.readers.vector import read_vector  # GDAL is slow to import
 
         rows = read_vector(source.path, options.layer)
-    source.mapping = choose_columns(source.path, "buildings", rows.table.column_names, options.mapping)
+    source.mapping = choose_columns(
+        source.path, "buildings", rows.table.column_names, options.mapping
+    )
     progress(source.path.name, 0.3)
     shapes, placement = read_footprints(con, source, rows, options.crs)
     progress(source.path.name, 0.6)
@@ -55,7 +57,9 @@ def load_records(
     source.mapping = choose_columns(source.path, "records", columns, options.mapping)
     unused = set(columns) - set(source.mapping.values()) - set(options.features)
     for role in ("id", "floors"):
-        if role not in source.mapping and (role == "id" or (unused and role not in options.mapping)):
+        if role not in source.mapping and (
+            role == "id" or (unused and role not in options.mapping)
+        ):
             way_out = ", or say that there is none with --map floors=" * (role == "floors")
             raise CitytwinError(
                 f"{source.path} has no column named {role}. Name it with --map {role}=COLUMN"
@@ -92,7 +96,9 @@ def _store(
 ) -> None:
     source.layer = rows.layer
     table = rows.table
-    features = [find_column(source.path, table.column_names, name, "--feature") for name in options.features]
+    features = [
+        find_column(source.path, table.column_names, name, "--feature") for name in options.features
+    ]
     if source.mapping.get("floors") in features:
         raise CitytwinError(
             f"{source.path}: {source.mapping['floors']} holds the floors to predict, so it cannot "

@@ -23,7 +23,9 @@ def read_fields(
     """A column for every role but the id, all NULL where the file has none."""
     length = len(rows.numbers)
     numbers = {
-        role: _numbers(con, source, rows, role) if role in source.mapping else np.full(length, np.nan)
+        role: _numbers(con, source, rows, role)
+        if role in source.mapping
+        else np.full(length, np.nan)
         for role in MEASURES
     }
     unit = options.height_unit or _height_unit(source, numbers, in_feet)

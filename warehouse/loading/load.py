@@ -126,7 +126,9 @@ def _record(con: DuckDBPyConnection, source: Source, named_layer: str | None) ->
     insert_row(con, "sources", asdict(source) | stored)
 
 
-def _forget(con: DuckDBPyConnection, kind: str, which: str, parameters: Sequence[object]) -> list[str]:
+def _forget(
+    con: DuckDBPyConnection, kind: str, which: str, parameters: Sequence[object]
+) -> list[str]:
     gone = con.execute(
         f"SELECT source_id, path FROM sources WHERE kind = ? AND ({which})", [kind, *parameters]
     ).fetchall()

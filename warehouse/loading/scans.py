@@ -49,7 +49,9 @@ def load_points(
             append(con, "points", table)
             corners += box
             source.row_count += len(table)
-            source.ground_count += int(np.count_nonzero(table["classification"].to_numpy() == GROUND_CLASS))
+            source.ground_count += int(
+                np.count_nonzero(table["classification"].to_numpy() == GROUND_CLASS)
+            )
             progress(source.path.name, source.row_count / scan.point_count)
     source.xmin, source.ymin = np.min(corners, axis=0).tolist()
     source.xmax, source.ymax = np.max(corners, axis=0).tolist()
@@ -99,7 +101,9 @@ def _as_table(
 def _decimals(metres: np.ndarray) -> pa.Array:
     """A DECIMAL(12,3) is a count of millimetres: smaller than a DOUBLE, and faster to store."""
     millimetres = np.rint(metres * 1000).astype(np.int64)
-    return pa.Array.from_buffers(pa.decimal64(12, 3), len(metres), [None, pa.py_buffer(millimetres)])
+    return pa.Array.from_buffers(
+        pa.decimal64(12, 3), len(metres), [None, pa.py_buffer(millimetres)]
+    )
 
 
 def _map_order(

@@ -94,7 +94,9 @@ def _sheet_lines(cells: Sequence[Sequence[object]]) -> list[Line]:
 
 
 def _header(lines: Sequence[Line], id_names: Collection[str]) -> Line | None:
-    named = (line for line in lines[:HEADER_WITHIN] if any(name_key(c) in id_names for c in line[1]))
+    named = (
+        line for line in lines[:HEADER_WITHIN] if any(name_key(c) in id_names for c in line[1])
+    )
     return next(named, None)
 
 

@@ -1,0 +1,1 @@
+"""Speed as ratios to peers, and accuracy on the real samples. See docs/benchmarks.md."""

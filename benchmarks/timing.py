@@ -1,0 +1,36 @@
+"""Time a job as a user meets it: in a new process, imports included."""
+
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+# The child reports its own peak: what the kernel tells a parent includes the parent's.
+PEAK = "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    gigabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:6.2f} s {self.gigabytes:5.2f} GB"
+
+
+def measure(job: Callable[[Path], None], folder: Path, repeats: int = 3) -> Timing:
+    """The median time and the highest peak of memory."""
+    code = (
+        f"import sys, pathlib, {job.__module__} as jobs\n"
+        f"jobs.{job.__name__}(pathlib.Path(sys.argv[1]))\n{PEAK}"
+    )
+    seconds, peaks = [], []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        output = subprocess.check_output([sys.executable, "-c", code, folder], text=True)
+        seconds.append(time.perf_counter() - start)
+        peaks.append(int(output.split()[-1]) * 1024 / 1e9)
+    return Timing(statistics.median(seconds), max(peaks))

@@ -1,0 +1,63 @@
+"""`citytwin demo`: a synthetic town, loaded and built through the public interface."""
+
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+
+from citytwin.demo.registers import write_footprints, write_register
+from citytwin.demo.scan import write_scan
+from citytwin.demo.town import BLOCK, make_town
+from citytwin.twin import Twin
+from warehouse.errors import CitytwinError
+from warehouse.messages import Progress, listed, no_progress
+
+BLOCKS_ACROSS = 6
+INPUTS = {"buildings": "footprints.gpkg", "points": "scan", "records": "register.csv"}
+WAREHOUSE, TRUTH, NOTICE = "town.duckdb", "truth.csv", "SYNTHETIC.txt"
+ABOUT = """This town is synthetic: citytwin demo wrote it, and none of it describes a real place.
+truth.csv has each building's true floors, and the errors planted in register.csv.
+"""
+
+
+def write_town(folder: Path, blocks_across: int = BLOCKS_ACROSS, density: float = 6.0) -> None:
+    """Write the input files. `density` is points a m²; 0 writes no scan."""
+    taken = [name for name in (*INPUTS.values(), WAREHOUSE, TRUTH) if (folder / name).exists()]
+    if taken and not (folder / NOTICE).exists():
+        raise CitytwinError(
+            f"{folder} already holds {listed(taken)}. Name a new folder for the demo."
+        )
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / NOTICE).write_text(ABOUT)
+    except OSError as error:
+        raise CitytwinError(
+            f"{folder} cannot be written ({error.strerror}). Name another folder."
+        ) from error
+    town = make_town(blocks_across)
+    write_footprints(town, folder / INPUTS["buildings"])
+    write_register(town, folder / INPUTS["records"], folder / TRUTH)
+    if density:
+        side = blocks_across * BLOCK
+        write_scan(town, folder / INPUTS["points"], side, max(round(side / 500), 2) | 1, density)
+
+
+def run_demo(
+    folder: Path, progress: Progress = no_progress, say: Callable[[object], None] = print
+) -> None:
+    progress("Writing a synthetic town", 0)
+    write_town(folder)
+    say(f"Wrote a synthetic town to {folder}.")
+    twin = Twin(folder / WAREHOUSE, progress)
+    database = shlex.quote(str(folder / WAREHOUSE))
+    for kind, name in INPUTS.items():
+        say(f"\n$ citytwin load {database} {kind} {shlex.quote(str(folder / name))}")
+        say(twin.load(kind, folder / name))
+    say(f"\n$ citytwin build {database}")
+    say(twin.build())
+    flags = "SELECT building_id, score, reason FROM record_flags ORDER BY score DESC LIMIT 10"
+    say(f"""
+Try:
+  citytwin sql {database} "{flags}"
+  citytwin sql {database} "SELECT predict_floors({{'height_p70': 21, 'area': 340}})"
+  citytwin export {database} floor_predictions {shlex.quote(str(folder / "floors.gpkg"))}
+  citytwin status {database}""")

@@ -1,0 +1,120 @@
+"""From columns of building_features to the numbers that the trees split on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+EXTRA = "feature:"  # prefix of the columns named with --feature
+MOST_CATEGORIES = 16
+MEASURED = ("area", "perimeter", "vertex_count", "neighbour_count", "adjacent_count", "width",
+            "length", "convexity", "year", "units", "net_area")  # fmt: skip
+CATEGORICAL = ("use_class", "use", "building_type")
+HEIGHTS = ("height_p70", "height_max", "height_p50", "height_min")  # the best known one is used
+ALIKE = ("alike_height", "alike_spread", "alike_distance")
+COLUMNS = (*HEIGHTS, *MEASURED, *CATEGORICAL, *ALIKE)
+
+
+def numbers(features: pd.DataFrame, name: str) -> np.ndarray:
+    """A column as floats, NaN where it is unknown or absent."""
+    if name not in features:
+        return np.full(len(features), np.nan)
+    return pd.to_numeric(features[name], errors="coerce").to_numpy(float, na_value=np.nan)
+
+
+def main_height(features: pd.DataFrame) -> np.ndarray:
+    height = np.full(len(features), np.nan)
+    for name in HEIGHTS:
+        values = numbers(features, name)
+        height = np.where(np.isnan(height) & (values > 0), values, height)
+    return height
+
+
+def is_other(features: pd.DataFrame) -> np.ndarray:
+    """Known not to be a home."""
+    return _equals(features, "use_class", "other")
+
+
+def predictors(features: pd.DataFrame, with_height: bool) -> dict[str, np.ndarray]:
+    """LoD1 areas and volume are left out: they are products of what is here."""
+    columns = {name: numbers(features, name) for name in MEASURED}
+    area, height = columns["area"], main_height(features)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        columns["compactness"] = columns["perimeter"] ** 2 / area
+        columns["units_per_m2"] = columns["units"] / area
+        columns["net_area_ratio"] = columns["net_area"] / area
+        if with_height:
+            columns |= {
+                "height": height,
+                "slenderness": height / np.sqrt(area),
+                "top_above_roof": np.maximum(numbers(features, "height_max") - height, 0),
+                "median_below_roof": np.maximum(height - numbers(features, "height_p50"), 0),
+                "lowest_below_roof": height - numbers(features, "height_min"),
+            }
+        else:
+            columns["was_measured"] = ~np.isnan(height)  # sheds are the ones left unmeasured
+    columns |= {name: numbers(features, name) for name in ALIKE}
+    if with_height:
+        columns["alike_height"] = np.where(
+            np.isnan(columns["alike_height"]), height, columns["alike_height"]
+        )
+    return columns
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """Which inputs a model was trained on. Plain data, so that it is saved as JSON."""
+
+    with_height: bool
+    # Each numeric input, and what stands in for a missing value if training saw none missing.
+    numeric: dict[str, float | None]
+    categories: dict[str, list[str]]
+
+    @classmethod
+    def fit(cls, features: pd.DataFrame, with_height: bool) -> Self:
+        columns = predictors(features, with_height)
+        categorical = [name for name in CATEGORICAL if name in features]
+        for name in (name for name in features if name.startswith(EXTRA)):
+            values = numbers(features, name)
+            if np.count_nonzero(~np.isnan(values)) >= 0.9 * features[name].count():
+                columns[name] = values
+            else:
+                categorical.append(name)
+        numeric = {
+            name: None if np.isnan(values).any() else float(np.median(values.astype(float)))
+            for name, values in columns.items()
+            if (values != np.fmin.reduce(values)).any() and not np.isnan(values).all()
+        }
+        counts = {name: features[name].value_counts().sort_index() for name in categorical}
+        categories = {
+            name: [str(value) for value in count.nlargest(MOST_CATEGORIES).index]
+            for name, count in counts.items()
+            if count.max() < len(features)
+        }
+        return cls(with_height, numeric, categories)
+
+    def names(self) -> list[str]:
+        pairs = ((name, value) for name, values in self.categories.items() for value in values)
+        return [*self.numeric, *(f"{name} = {value}" for name, value in pairs)]
+
+    def matrix(self, features: pd.DataFrame) -> np.ndarray:
+        known: Mapping[str, np.ndarray] = predictors(features, self.with_height)
+        matrix = np.empty((len(features), len(self.names())), dtype=np.float32)
+        columns = iter(matrix.T)
+        for name, usual in self.numeric.items():
+            values = known[name] if name in known else numbers(features, name)
+            next(columns)[:] = (
+                values if usual is None else np.where(np.isnan(values), usual, values)
+            )
+        for name, categories in self.categories.items():
+            for value in categories:
+                next(columns)[:] = _equals(features, name, value)
+        return matrix
+
+
+def _equals(features: pd.DataFrame, name: str, value: str) -> np.ndarray:
+    if name not in features:
+        return np.zeros(len(features), dtype=bool)
+    return (features[name].astype("str") == value).to_numpy(bool, na_value=False)

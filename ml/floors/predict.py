@@ -1,0 +1,77 @@
+"""Floors for a whole city, each building by a model that never saw its record."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ml.floors.inputs import is_other, main_height
+from ml.floors.model import FloorModel
+from ml.floors.rule import HeightRule
+from ml.floors.summary import chance_of, interval, record_doubt, unrounded
+
+FOLDS = 5
+ALL_RECORDS = 0  # the model for buildings without a record; the folds count from 1
+BATCH = 20_000  # buildings
+
+Models = dict[tuple[int, bool], FloorModel]  # by model number, and whether it needs a height
+Map = Callable[[Callable[..., Any], Iterable[tuple[Any, ...]]], Iterator[Any]]  # as starmap
+
+
+def fit_models(
+    features: pd.DataFrame, labels: np.ndarray, model: np.ndarray, seed: int, run: Map
+) -> Models:
+    """Fit the model of each number in `model` on the labels of all buildings with another."""
+    has_height = ~np.isnan(main_height(features))
+    needed = set(zip(model.tolist(), has_height.tolist(), strict=True))
+    keys = sorted(needed | {(ALL_RECORDS, True)})  # what-if queries need that one
+    training = (
+        (~np.isnan(labels) & ((model != n) | (n == ALL_RECORDS)), height) for n, height in keys
+    )
+    tasks = ((features[rows], labels[rows], with_height, seed) for rows, with_height in training)
+    return dict(zip(keys, run(FloorModel.fit, tasks), strict=True))
+
+
+def predict_floors(
+    models: Models, features: pd.DataFrame, recorded: np.ndarray, model: np.ndarray, run: Map
+) -> pd.DataFrame:
+    """A row a building, in the same order. All NaN where there is nothing to go on."""
+    height = main_height(features)
+    batches = []
+    for (number, with_height), each in models.items():
+        rows = np.flatnonzero((model == number) & (np.isnan(height) != with_height))
+        rows = rows[np.argsort(height[rows], kind="stable")]  # so that few batches hold a tower
+        if each.method:
+            batches += [(each, rows[i : i + BATCH]) for i in range(0, len(rows), BATCH)]
+    tasks = ((each, features.iloc[rows], recorded[rows]) for each, rows in batches)
+    parts = [
+        part.set_axis(rows) for (_, rows), part in zip(batches, run(_predict, tasks), strict=True)
+    ]
+    result = pd.concat(parts or [pd.DataFrame({"floors": [], "method": []}, dtype=object)])
+    result = result.reindex(range(len(features)))
+    return result.assign(
+        method=result["method"].fillna("none"), rule_floors=np.round(HeightRule().exact(height))
+    )
+
+
+def _predict(model: FloorModel, features: pd.DataFrame, recorded: np.ndarray) -> pd.DataFrame:
+    chances = model.probabilities(features)
+    if model.rule and not model.trees:
+        exact = model.rule.exact(main_height(features))
+        floors = np.round(exact).astype(np.int64)
+    else:
+        floors = chances.argmax(axis=1) + 1
+        exact = unrounded(chances, floors)
+    low, high = interval(chances, floors)
+    return pd.DataFrame(
+        {
+            "floors": floors,
+            "floors_exact": exact,
+            "floors_low": low,
+            "floors_high": high,
+            "confidence": chance_of(chances, floors),
+            "method": model.method,
+            "record_doubt": record_doubt(chances, recorded, is_other(features)),
+        }
+    )

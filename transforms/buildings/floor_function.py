@@ -1,0 +1,93 @@
+"""predict_floors in SQL. It lives only for one query: a view that called it would break in
+every other client."""
+
+import json
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from duckdb import DuckDBPyConnection, func
+
+from ml.floors.inputs import EXTRA
+from ml.floors.model import FloorModel
+from ml.floors.what_if import what_if
+from transforms.buildings.floor_inputs import read_inputs
+from warehouse.errors import CitytwinError
+from warehouse.messages import listed
+from warehouse.schema import declared_tables
+
+USAGE = (
+    "Call it as predict_floors(building_id), predict_floors(building_id, {'height_p70': 12}) or "
+    "predict_floors({'height_p70': 12, 'area': 90})."
+)
+_registration = threading.RLock()  # connections in one process share their functions
+
+
+@contextmanager
+def floor_function(con: DuckDBPyConnection) -> Iterator[None]:
+    saved = con.execute("SELECT model, with_height, definition FROM floor_models").fetchall()
+    models = {
+        (number, height): FloorModel.from_dict(json.loads(text)) for number, height, text in saved
+    }
+    stored = read_inputs(con).set_index("building_id")
+
+    def predict_floors(*arguments: pa.ChunkedArray) -> pa.Array:
+        changes = _changes(arguments, stored)
+        ids = changes.pop("building_id") if "building_id" in changes else [None] * len(changes)
+        rows = stored.reindex(ids).reset_index(drop=True)
+        floors = what_if(models, rows, changes)
+        floors[pd.notna(np.asarray(ids)) & rows["model"].isna().to_numpy()] = (
+            np.nan
+        )  # no such building
+        return pa.array(floors, from_pandas=True).cast(pa.int32())
+
+    with _registration:
+        con.create_function(
+            "predict_floors",
+            predict_floors,
+            None,
+            "INTEGER",
+            type=func.ARROW,
+            null_handling=func.SPECIAL,
+        )
+        try:
+            yield
+        finally:
+            con.remove_function("predict_floors")
+
+
+def _changes(arguments: tuple[pa.ChunkedArray, ...], stored: pd.DataFrame) -> pd.DataFrame:
+    """Text is a building's id, a number is a height, and a struct holds features by name."""
+    columns: dict[str, pa.ChunkedArray] = {}
+    for argument in arguments:
+        if pa.types.is_struct(argument.type):
+            columns |= dict(zip((f.name for f in argument.type), argument.flatten(), strict=True))
+        elif pa.types.is_string(argument.type):
+            columns["building_id"] = argument
+        else:
+            columns["height_p70"] = argument
+    if not columns:
+        raise CitytwinError(f"predict_floors was given nothing. {USAGE}")
+    features = [name for name in stored if name not in ("recorded", "label", "model")]
+    names = {name.removeprefix(EXTRA).lower(): name for name in features}
+    names |= {"height": "height_p70", "building_id": "building_id"}
+    # Whole rows of building_features are welcome, with the columns that the model does not use.
+    if unknown := {n.lower() for n in columns} - {
+        *names,
+        *declared_tables()["building_features"].columns,
+    }:
+        raise CitytwinError(
+            f"predict_floors knows no {listed(sorted(unknown))}. It takes: {listed(names)}."
+        )
+    changes = pd.DataFrame(index=range(len(arguments[0])))
+    for given, values in columns.items():
+        if name := names.get(given.lower()):
+            is_number = name in stored and pd.api.types.is_numeric_dtype(stored[name])
+            try:
+                changes[name] = values.cast(pa.float64() if is_number else pa.string()).to_numpy()
+            except pa.ArrowException:
+                raise CitytwinError(f"predict_floors needs a number for {given}. {USAGE}") from None
+    return changes

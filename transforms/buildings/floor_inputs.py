@@ -1,0 +1,35 @@
+"""What the floor model is fed, in builds and in what-if queries alike."""
+
+import json
+
+import pandas as pd
+from duckdb import DuckDBPyConnection
+
+from ml.floors.inputs import COLUMNS, EXTRA
+from ml.floors.predict import ALL_RECORDS, FOLDS
+from ml.floors.rule import MOST_FLOORS
+
+
+def read_inputs(con: DuckDBPyConnection) -> pd.DataFrame:
+    """A row a building, in an order that does not depend on how its files were sorted."""
+    rows = con.execute(f"""
+        SELECT
+            building_id,
+            floors::DOUBLE AS recorded,
+            CASE WHEN floors BETWEEN 1 AND {MOST_FLOORS} AND other_floors IS NULL
+                THEN floors::DOUBLE
+            END AS label,
+            -- By the id alone, so that no record can move a building to another fold.
+            CASE WHEN floors IS NULL THEN {ALL_RECORDS}
+                ELSE 1 + md5_number_lower(id_key) % {FOLDS}
+            END::INTEGER AS model,
+            {", ".join(COLUMNS)},
+            extra_features
+        FROM building_features
+        JOIN floor_context USING (building_id)
+        JOIN (SELECT building_id, id_key, floors, other_floors FROM buildings) USING (building_id)
+        ORDER BY id_key
+    """).df()
+    extra = rows.pop("extra_features").dropna()
+    named = pd.DataFrame([json.loads(text) for text in extra], index=extra.index)
+    return rows.join(named.sort_index(axis=1).add_prefix(EXTRA))
