@@ -1,4 +1,4 @@
-"""Large inputs, written once under bench/: the synthetic town scaled up, and a real sample tiled."""
+"""Large inputs, written once under bench/: the synthetic town scaled up, and a sample tiled."""
 
 import os
 import shutil

@@ -28,6 +28,8 @@ def querying(
         load_spatial(con)
         # Else a mistyped table name could be taken for one of this module's variables.
         con.execute("SET python_enable_replacements = false")
+        # DuckDB's own distance is 0 between shapes that have two edges on one line.
+        con.execute("CREATE TEMP MACRO ST_Distance(a, b) AS ST_Distance_GEOS(a, b)")
         try:
             if "predict_floors" in query.lower():
                 from transforms.buildings.floor_function import floor_function

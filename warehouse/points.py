@@ -13,8 +13,9 @@ GROUND_CLASS = 2
 def points_in(con: DuckDBPyConnection, box: Box) -> dict[str, np.ndarray]:
     """x, y, z, classification and last_return of the points in a box, less the withheld ones."""
     # Decimal literals let DuckDB skip row groups by their ranges; doubles would cast every row.
+    # sql() scans on every core, where execute() would stream from one.
     xmin, ymin, xmax, ymax = (f"{edge:.3f}" for edge in box)
-    points = con.execute(f"""
+    points = con.sql(f"""
         SELECT x::DOUBLE AS x, y::DOUBLE AS y, z::DOUBLE AS z, classification, last_return
         FROM points
         WHERE x BETWEEN {xmin} AND {xmax} AND y BETWEEN {ymin} AND {ymax} AND NOT withheld

@@ -63,13 +63,23 @@ def predictors(features: pd.DataFrame, with_height: bool) -> dict[str, np.ndarra
     return columns
 
 
+def with_gaps(features: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
+    """A copy that keeps its main height but lacks some, or all, of the rest.
+
+    Buildings with records tend to have every column, and those without do not.
+    """
+    rate = random.uniform(0.2, 1.2, len(features))
+    names = [name for name in features if name in COLUMNS or name.startswith(EXTRA)]
+    gaps = {name: features[name].mask(random.random(len(features)) < rate) for name in names}
+    return features.assign(**gaps | {"height_p70": main_height(features)})
+
+
 @dataclass(frozen=True)
 class Encoding:
     """Which inputs a model was trained on. Plain data, so that it is saved as JSON."""
 
     with_height: bool
-    # Each numeric input, and what stands in for a missing value if training saw none missing.
-    numeric: dict[str, float | None]
+    numeric: list[str]
     categories: dict[str, list[str]]
 
     @classmethod
@@ -82,11 +92,7 @@ class Encoding:
                 columns[name] = values
             else:
                 categorical.append(name)
-        numeric = {
-            name: None if np.isnan(values).any() else float(np.median(values.astype(float)))
-            for name, values in columns.items()
-            if (values != np.fmin.reduce(values)).any() and not np.isnan(values).all()
-        }
+        numeric = [name for name, values in columns.items() if pd.Series(values).nunique() > 1]
         counts = {name: features[name].value_counts().sort_index() for name in categorical}
         categories = {
             name: [str(value) for value in count.nlargest(MOST_CATEGORIES).index]
@@ -103,11 +109,8 @@ class Encoding:
         known: Mapping[str, np.ndarray] = predictors(features, self.with_height)
         matrix = np.empty((len(features), len(self.names())), dtype=np.float32)
         columns = iter(matrix.T)
-        for name, usual in self.numeric.items():
-            values = known[name] if name in known else numbers(features, name)
-            next(columns)[:] = (
-                values if usual is None else np.where(np.isnan(values), usual, values)
-            )
+        for name in self.numeric:
+            next(columns)[:] = known[name] if name in known else numbers(features, name)
         for name, categories in self.categories.items():
             for value in categories:
                 next(columns)[:] = _equals(features, name, value)

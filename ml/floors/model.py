@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from ml.floors.inputs import Encoding, is_other, main_height
+from ml.floors.inputs import Encoding, is_other, main_height, with_gaps
 from ml.floors.rule import HeightRule, most_floors
 
 if TYPE_CHECKING:
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 FEWEST_RECORDS = 40
 HALF_TRUST_AT = 150  # records; with fewer, the trees' corrections are mostly noise
 MOST_WITHOUT_HEIGHT = 40  # floors
+WITH_GAPS = 0.3  # of the records are also shown with features missing
+SENTINELS = 8
 UNLIKELY = 1e-3  # above a floor this unlikely to exist, the trees are not asked
 SETTINGS = {
     "objective": "binary",
@@ -62,18 +64,28 @@ class FloorModel:
         import lightgbm
 
         model.encoding = Encoding.fit(features, with_height)
+        count, random = len(floors), np.random.default_rng(seed)
+        again = random.choice(count, int(count * WITH_GAPS), replace=False)
+        features = pd.concat([features, with_gaps(features.iloc[again], random)])
+        floors, height = np.append(floors, floors[again]), np.append(height, height[again])
         building = np.repeat(np.arange(len(floors)), floors)
         floor = np.arange(len(building)) - np.repeat(np.cumsum(floors) - floors, floors) + 1
         odds = model._prior_odds(floor, height[building], is_other(features)[building])
         inputs = model._inputs(
             model.encoding.matrix(features)[building], floor, height[building], odds
         )
-        data = lightgbm.Dataset(inputs, floor < floors[building], init_score=odds)
+        # Random thresholds never set a column's highest value apart, so add weightless rows above.
+        data = lightgbm.Dataset(
+            np.pad(inputs, ((0, SENTINELS), (0, 0)), constant_values=1e30),
+            np.pad(floor < floors[building], (0, SENTINELS)),
+            weight=np.pad(np.ones(len(floor)), (0, SENTINELS)),
+            init_score=np.pad(odds, (0, SENTINELS)),
+        )
         model.trees = lightgbm.train(
             SETTINGS | (settings or {}) | REPEATABLE | {"seed": seed}, data
         )
         if with_height:
-            model.trust = len(floors) ** 2 / (len(floors) ** 2 + HALF_TRUST_AT**2)
+            model.trust = count**2 / (count**2 + HALF_TRUST_AT**2)
         return model
 
     @property

@@ -15,10 +15,11 @@ neighbours AS (
 
 -- Boxes first, so that the costly distance is taken once a pair. The test stays out of the
 -- WHERE clause: as a second join condition it would turn this into a nested loop.
+-- GEOS, because DuckDB's own distance is 0 between shapes that have two edges on one line.
 candidates AS MATERIALIZED (
     SELECT
         a.n AS a, b.n AS b, a.counts AS a_counts, b.counts AS b_counts,
-        CASE WHEN a.n < b.n THEN ST_DWithin(a.geom, b.geom, 0.1) END AS touch
+        CASE WHEN a.n < b.n THEN ST_DWithin_GEOS(a.geom, b.geom, 0.1) END AS touch
     FROM (SELECT n, counts, geom, ST_Expand(geom, 0.1) AS box FROM shapes) AS a
     JOIN shapes AS b ON ST_Intersects_Extent(a.box, b.geom)
 ),

@@ -17,7 +17,7 @@ def write_parquet(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path) -
     def with_crs(column: str, kind: str) -> str:
         if not is_geometry(kind):
             return column
-        return f"ST_SetCRS({column}, {literal(parse_crs(_crs(con, kind)).to_json())})"
+        return f"ST_SetCRS({column}, {literal(parse_crs(_crs(con, rows, kind)).to_json())})"
 
     return copy_to(con, recast(rows, with_crs), path, "FORMAT parquet, COMPRESSION zstd")
 
@@ -64,7 +64,7 @@ def _write_layer(
     table = recast(
         rows, lambda c, k: f"ST_AsWKB({c})" if c == shape else simple(c, k)
     ).to_arrow_table()
-    crs = parse_crs(_crs(con, kind)) if name else PLAIN_METRES
+    crs = parse_crs(_crs(con, rows, kind)) if name else PLAIN_METRES
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # GDAL's remarks on field widths
@@ -99,7 +99,7 @@ def _with_geometry(con: DuckDBPyConnection, rows: DuckDBPyRelation) -> DuckDBPyR
     """Rows about buildings get their footprints, so that any such table can go on a map."""
     if "building_id" not in rows.columns or any(is_geometry(str(kind)) for kind in rows.types):
         return rows
-    rows.create_view("without_shapes")
+    con.register("without_shapes", rows)
     return con.sql("""
         SELECT numbered.* EXCLUDE (citytwin_row), buildings.geom
         FROM (SELECT *, row_number() OVER () AS citytwin_row FROM without_shapes) AS numbered
@@ -108,7 +108,12 @@ def _with_geometry(con: DuckDBPyConnection, rows: DuckDBPyRelation) -> DuckDBPyR
     """)
 
 
-def _crs(con: DuckDBPyConnection, kind: str) -> str:
-    """The warehouse's system, unless the query gave the column another with ST_Transform."""
+def _crs(con: DuckDBPyConnection, rows: DuckDBPyRelation, kind: str) -> str:
+    """The warehouse's system, unless the query gave the column another."""
     own = re.fullmatch(r"GEOMETRY\('(.*)'\)", kind, re.DOTALL)
+    if not own and "st_transform(" in rows.sql_query().lower():
+        raise CitytwinError(
+            "The query transforms geometry, so its coordinate system is not known. Name it, as "
+            "in ST_SetCRS(ST_Transform(...), 'EPSG:4326')."
+        )
     return own[1] if own else scalar(con, "SELECT coalesce(crs, 'local') FROM warehouse_info")

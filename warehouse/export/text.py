@@ -12,7 +12,7 @@ FORMULA = r"^\s*[-=+@]|^[\t\r]"  # a spreadsheet would run text that starts like
 
 
 def copy_to(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path, options: str) -> int:
-    rows.create_view("exported_rows")
+    con.register("exported_rows", rows)
     return int(scalar(con, f"COPY exported_rows TO {literal(path)} ({options})"))
 
 

@@ -21,9 +21,15 @@ from warehouse.sql import sql_file
 LARGEST_SHEET_BYTES = 2**30  # a national register is some hundreds of MB
 
 
-def load_buildings(
-    con: DuckDBPyConnection, source: Source, options: LoadOptions, progress: Progress
+def load_rows(
+    con: DuckDBPyConnection, sources: list[Source], options: LoadOptions, progress: Progress
 ) -> None:
+    for done, source in enumerate(sources):
+        progress(f"Loading {source.path.name}", done / len(sources))
+        (_load_footprints if source.kind == "buildings" else _load_records)(con, source, options)
+
+
+def _load_footprints(con: DuckDBPyConnection, source: Source, options: LoadOptions) -> None:
     if source.path.suffix.lower() in parquet.SUFFIXES:
         rows = parquet.read_parquet(source.path, with_geometry=True)
     else:
@@ -33,9 +39,7 @@ def load_buildings(
     source.mapping = choose_columns(
         source.path, "buildings", rows.table.column_names, options.mapping
     )
-    progress(source.path.name, 0.3)
     shapes, placement = read_footprints(con, source, rows, options.crs)
-    progress(source.path.name, 0.6)
     if "id" in source.mapping:
         ids = as_text(rows.table[source.mapping["id"]])
     else:
@@ -48,11 +52,8 @@ def load_buildings(
     _store(con, source, options, rows, ids, shapely.to_wkb(shapes), in_feet)
 
 
-def load_records(
-    con: DuckDBPyConnection, source: Source, options: LoadOptions, progress: Progress
-) -> None:
+def _load_records(con: DuckDBPyConnection, source: Source, options: LoadOptions) -> None:
     rows = _read_register(source, options)
-    progress(source.path.name, 0.5)
     columns = rows.table.column_names
     source.mapping = choose_columns(source.path, "records", columns, options.mapping)
     unused = set(columns) - set(source.mapping.values()) - set(options.features)

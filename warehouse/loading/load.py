@@ -28,12 +28,12 @@ class Kind:
 
 KINDS = {
     "buildings": Kind(
-        "building_rows:load_buildings",
+        "building_rows:load_rows",
         "building",
         (".gpkg", ".shp", ".geojson", ".fgb", ".sqlite", ".gdb", ".parquet", ".geoparquet"),
     ),
     "records": Kind(
-        "building_rows:load_records",
+        "building_rows:load_rows",
         "record",
         (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"),
     ),
@@ -96,14 +96,12 @@ def load(
     if replace and (superseded := _forget(con, kind, "true", [])):
         notes.append(f"Superseded {listed(Path(path).name for path in superseded)}.")
     sources = [Source(first_id + done, kind, path) for done, path in enumerate(paths)]
-    for done, source in enumerate(sources):
-
-        def advance(name: str, share: float, done: int = done) -> None:
-            progress(f"Loading {name}", (done + share) / len(paths))
-
-        advance(source.path.name, 0)
-        loader(con, source, options, advance)
+    loader(con, sources, options, progress)
+    for source in sources:
         _record(con, source, options.layer)
+    if kind == "buildings":
+        for source in sources:
+            check_shared_ids(con, source)
     if kind != "points":
         progress("Merging by id", 1)
         notes += merge_buildings(con)
@@ -119,8 +117,6 @@ def _record(con: DuckDBPyConnection, source: Source, named_layer: str | None) ->
     for earlier in _forget(con, source.kind, same, identity):
         what = "its earlier rows" if earlier == path else f"{earlier}, which has the same content"
         source.notes.append(f"Replaced {what}.")
-    if source.kind == "buildings":
-        check_shared_ids(con, source)
     now = datetime.now(UTC).replace(tzinfo=None)
     stored = {"path": path, "mapping": json.dumps(source.mapping), "loaded_at": now}
     insert_row(con, "sources", asdict(source) | stored)

@@ -34,11 +34,11 @@ def check_shared_ids(con: DuckDBPyConnection, source: Source) -> None:
         f"""
         SELECT count(*), count(*) FILTER (apart), min(path) FILTER (apart)
         FROM (
-            SELECT path, NOT ST_DWithin(new.geom, old.geom, {SAME_BUILDING_WITHIN}) AS apart
+            SELECT path, ST_Distance_GEOS(new.geom, old.geom) > {SAME_BUILDING_WITHIN} AS apart
             FROM building_rows AS new
             JOIN building_rows AS old USING (id_key)
             JOIN sources ON sources.source_id = old.source_id AND kind = 'buildings'
-            WHERE new.source_id = $1 AND old.source_id <> $1
+            WHERE new.source_id = $1 AND old.source_id < $1
         )
         """,
         [source.source_id],

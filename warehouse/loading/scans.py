@@ -1,6 +1,9 @@
 """Stream a scan into `points`, in millimetres of the warehouse's coordinate system."""
 
 import hashlib
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 
 import laspy
 import numpy as np
@@ -10,11 +13,13 @@ from duckdb import DuckDBPyConnection
 from warehouse.crs import FARTHEST, Placement, horizontal_unit, place, vertical_unit
 from warehouse.errors import CitytwinError
 from warehouse.loading.options import LoadOptions, Source
-from warehouse.messages import Progress
+from warehouse.messages import Progress, counted
 from warehouse.points import GROUND_CLASS, small_cache
 from warehouse.readers.las import Scan, open_scan, read_chunks
 from warehouse.schema import append
 
+ROW_GROUP = 122_880  # DuckDB's
+BATCH_POINTS = 12 * ROW_GROUP
 UNCLASSIFIED = (
     "No point is classed as ground (class 2), so this scan gives no building heights. "
     "Classify the ground first, with PDAL's filters.smrf for example, and load it again."
@@ -22,41 +27,65 @@ UNCLASSIFIED = (
 
 
 def load_points(
-    con: DuckDBPyConnection, source: Source, options: LoadOptions, progress: Progress
+    con: DuckDBPyConnection, sources: list[Source], options: LoadOptions, progress: Progress
 ) -> None:
+    # Every header first, so that a bad tile is found before an hour is spent on the others.
+    streams = [_open(con, source, options) for source in sources]
+    total, done = sum(source.row_count for source in sources), 0
+    batches = _whole_row_groups(chain.from_iterable(streams))
+    with small_cache(con), ThreadPoolExecutor(1) as reader:
+        ahead = reader.submit(next, batches, None)
+        while (batch := ahead.result()) is not None:
+            ahead = reader.submit(next, batches, None)  # decode the next while this one is stored
+            append(con, "points", batch)
+            done += len(batch)
+            progress(f"Loading {counted(total, 'point')}", done / total)
+
+
+def _open(con: DuckDBPyConnection, source: Source, options: LoadOptions) -> Iterable[pa.Table]:
     scan = open_scan(source.path)
+    source.row_count, source.ground_count = scan.point_count, 0
     source.scan_date = options.scan_date or scan.flown
-    source.ground_count = 0
     if not scan.point_count:
         source.notes.append("It holds no points.")
-        return
+        return ()
     if scan.crs_problem and not options.crs:
         raise CitytwinError(f"{scan.path} {scan.crs_problem}. Name the true one with --crs.")
-    with source.path.open("rb") as file:
-        source.checksum = hashlib.file_digest(file, "sha256").hexdigest()
+    placement = place(con, scan.path, scan.crs, options.crs, scan.centre)
+    source.crs = placement.source.name
+    source.notes += placement.notes
+    return _tables(source, scan, placement, _z_unit(source, scan, placement, options))
 
-    placement, z_unit = None, 1.0
-    corners = []
-    with small_cache(con):
-        for chunk in read_chunks(scan):
-            if placement is None:  # by the points, as the bounds in headers are often wrong
-                centre = (float(np.median(chunk.x[:999])), float(np.median(chunk.y[:999])))
-                placement = place(con, scan.path, scan.crs, options.crs, centre)
-                source.crs = placement.source.name
-                source.notes += placement.notes
-                z_unit = _z_unit(source, scan, placement, options)
-            table, box = _as_table(source, chunk, placement, z_unit)
-            append(con, "points", table)
-            corners += box
-            source.row_count += len(table)
-            source.ground_count += int(
-                np.count_nonzero(table["classification"].to_numpy() == GROUND_CLASS)
-            )
-            progress(source.path.name, source.row_count / scan.point_count)
+
+def _tables(source: Source, scan: Scan, placement: Placement, z_unit: float) -> Iterator[pa.Table]:
+    """Rows for `points`. At the end, `source` has what only a pass over the file can tell."""
+    corners, ground_count = [], 0
+    for chunk in read_chunks(scan):
+        table, box = _as_table(source, chunk, placement, z_unit)
+        corners += box
+        ground_count += int(np.count_nonzero(table["classification"].to_numpy() == GROUND_CLASS))
+        yield table
+    source.ground_count = ground_count
     source.xmin, source.ymin = np.min(corners, axis=0).tolist()
     source.xmax, source.ymax = np.max(corners, axis=0).tolist()
-    if not source.ground_count:
+    with source.path.open("rb") as file:
+        source.checksum = hashlib.file_digest(file, "sha256").hexdigest()
+    if not ground_count:
         source.notes.append(UNCLASSIFIED)
+
+
+def _whole_row_groups(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """DuckDB compresses full row groups on all cores. Part-filled ones it writes twice."""
+    waiting: list[pa.Table] = []
+    for table in tables:
+        waiting.append(table)
+        if sum(map(len, waiting)) >= BATCH_POINTS:
+            rows = pa.concat_tables(waiting)
+            groups = (rows.slice(i, ROW_GROUP) for i in range(0, BATCH_POINTS, ROW_GROUP))
+            yield pa.concat_tables(group.combine_chunks() for group in groups)
+            waiting = [rows.slice(BATCH_POINTS)]
+    if waiting:
+        yield pa.concat_tables(waiting)
 
 
 def _z_unit(source: Source, scan: Scan, placement: Placement, options: LoadOptions) -> float:

@@ -15,7 +15,7 @@ from warehouse.crs import horizontal_unit, vertical_unit
 from warehouse.errors import CitytwinError, reading
 
 SUFFIXES = (".las", ".laz")
-CHUNK_POINTS = 2_000_000
+CHUNK_POINTS = 400_000  # few enough to stay in the processor's cache
 # LAS 1.4 compresses each field apart, so colour, intensity and time need not be decoded.
 NEEDED = Layers.XY_RETURNS_CHANNEL | Layers.Z | Layers.CLASSIFICATION | Layers.FLAGS
 REMEDY = "Download it again, or rewrite it with a current LAS tool."
@@ -36,10 +36,12 @@ class Scan:
     crs_problem: str | None  # why a system that the file names cannot be trusted
     z_unit: float | None  # metres in a unit of z, if the file says
     flown: date | None
+    centre: tuple[float, float]  # of the first points, as the bounds in headers are often wrong
 
 
 def open_scan(path: Path) -> Scan:
-    with reading(path, "LAS or LAZ", REMEDY), laspy.open(path) as reader:
+    serial = laspy.LazBackend.Lazrs  # the parallel one decodes a whole block to give a few points
+    with reading(path, "LAS or LAZ", REMEDY), laspy.open(path, laz_backend=serial) as reader:
         header = reader.header
         if not header.are_points_compressed:
             room = (path.stat().st_size - header.offset_to_point_data) // header.point_format.size
@@ -59,7 +61,11 @@ def open_scan(path: Path) -> Scan:
             or METRES_IN_UNIT.get(keys.get(VERTICAL_UNIT_KEY, 0))
             or _unit_of_vertical_crs(keys.get(VERTICAL_CRS_KEY, 0))
         )
-        return Scan(path, header.point_count, crs, problem, z_unit, _flown(reader))
+        if not header.point_count:
+            return Scan(path, 0, crs, problem, z_unit, None, (0, 0))
+        first = reader.read_points(100)
+        centre = (float(np.median(first.x)), float(np.median(first.y)))
+        return Scan(path, header.point_count, crs, problem, z_unit, _flown(header, first), centre)
 
 
 def read_chunks(scan: Scan) -> Iterator[laspy.ScaleAwarePointRecord]:
@@ -88,12 +94,11 @@ def _unit_of_vertical_crs(code: int) -> float | None:
         return None
 
 
-def _flown(reader: laspy.LasReader) -> date | None:
-    header = reader.header
+def _flown(header: laspy.LasHeader, points: laspy.ScaleAwarePointRecord) -> date | None:
     absolute = header.global_encoding.gps_time_type == laspy.header.GpsTimeType.STANDARD
-    if not (absolute and header.point_count and "gps_time" in header.point_format.dimension_names):
+    if not (absolute and "gps_time" in header.point_format.dimension_names):
         return None
-    seconds = float(np.median(reader.read_points(100).gps_time))
+    seconds = float(np.median(points.gps_time))
     if 0 <= seconds <= WEEK or not abs(seconds) < 2e9:  # seconds of the week, wrongly marked
         return None
     return GPS_EPOCH + timedelta(seconds=seconds + 1e9)

@@ -41,7 +41,7 @@ def read_csv(path: Path, id_names: Collection[str]) -> Rows:
 
 def read_workbook(path: Path, id_names: Collection[str], sheet: str | None) -> Rows:
     with reading(path, "a workbook", "Save it again as .xlsx, without a password."):
-        book = CalamineWorkbook.from_path(path)
+        book = CalamineWorkbook.from_path(path, load_merged_cells=False)
         names = [n for n in book.sheet_names if not sheet or name_key(n) == name_key(sheet)]
         sheets = {n: _sheet_lines(book.get_sheet_by_name(n).to_python(False)) for n in names}
     headers = {n: header for n, lines in sheets.items() if (header := _header(lines, id_names))}

@@ -1,0 +1,52 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import citytwin
+from citytwin.demo import run_demo
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", f"skipped: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def samples():
+    folder = os.environ.get("CITYTWIN_SAMPLES")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("CITYTWIN_SAMPLES names no folder")
+    return Path(folder)
+
+
+@pytest.fixture
+def twin(tmp_path):
+    with citytwin.open(tmp_path / "test.duckdb") as twin:
+        yield twin
+
+
+@pytest.fixture(scope="session")
+def demo_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("town") / "demo"
+    run_demo(folder, say=lambda line: None)
+    return folder
+
+
+@pytest.fixture
+def town(demo_folder, tmp_path):
+    """A copy of the built demo, free to change."""
+    with citytwin.open(shutil.copy(demo_folder / "town.duckdb", tmp_path)) as twin:
+        yield twin

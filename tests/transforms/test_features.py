@@ -1,0 +1,114 @@
+"""Given footprints and points, expect features."""
+
+import re
+
+import pytest
+import shapely
+
+from tests.files import X, Y, box, column, rows, scene, write_footprints, write_scan
+from transforms.buildings import scan_heights
+from warehouse.sql import sql_file
+
+
+def features(twin, tmp_path, shapes, select, **columns):
+    twin.load("buildings", write_footprints(tmp_path / "a.parquet", shapes, **columns))
+    twin.build()
+    return rows(twin, f"SELECT {select} FROM building_features ORDER BY building_id")
+
+
+def test_a_10_by_6_house_5_m_high_has_volume_300(twin, tmp_path):
+    select = (
+        "area, perimeter, roof_area_lod1, wall_area_lod1, volume_lod1, volume_lod2, height_source"
+    )
+    assert features(twin, tmp_path, [box(0, 0, 10, 6), box(50)], select, height=[5, None]) == [
+        (60, 32, 60, 160, 300, None, "columns"),
+        (100, 40, None, None, None, None, None),
+    ]
+
+
+def test_vertices_are_true_corners_of_every_ring(twin, tmp_path):
+    shapes = [box().segmentize(1), box(20, 0, 30, 30) - box(30, 10), box(60) | box(80)]
+    assert features(twin, tmp_path, shapes, "vertex_count, area") == [(4, 100), (8, 800), (8, 200)]
+
+
+def test_neighbours_are_within_100_m_and_adjacent_ones_within_10_cm(twin, tmp_path):
+    shapes = [box(), box(10.09), box(20.2), box(100), box(300)]
+    assert features(twin, tmp_path, shapes, "neighbour_count, adjacent_count") == [
+        (3, 1),
+        (3, 1),
+        (3, 0),
+        (3, 0),
+        (0, 0),
+    ]
+
+
+def test_building_type_follows_adjacency_and_units_and_ignores_sheds(twin, tmp_path):
+    row, pair = [box(0), box(10), box(20)], [box(0, 50), box(10, 50)]
+    with_shed, flats = [box(0, 300), box(10, 300, 3, 3)], [box(0, 500)]
+    found = features(
+        twin,
+        tmp_path,
+        row + pair + with_shed + flats,
+        "building_type, neighbour_count",
+        units=[1] * 6 + [0, 12],
+    )
+    assert [kind for kind, _ in found[:6]] == ["terraced"] * 3 + ["semi-detached"] * 2 + [
+        "detached"
+    ]
+    assert (found[5][1], found[6][1], found[7][0]) == (0, 1, "apartments")
+
+
+def test_footprint_joins_use_the_spatial_index(town):
+    plan = rows(town, "EXPLAIN " + sql_file("transforms.buildings", "footprint_measures"))[0][1]
+    assert len(re.findall("SPATIAL_JOIN", plan)) == 2
+    assert not re.search("NESTED_LOOP|BLOCKWISE|CROSS_PRODUCT", plan)
+
+
+def test_altitudes_become_heights_above_the_ground(twin, tmp_path):
+    columns = {"HAUTEUR": [6.0], "Z_MIN_SOL": [600.0], "Z_MIN_TOIT": [606.0], "Z_MAX_TOIT": [609.0]}
+    select = "ground_z, height_min, height_p50, height_p70, height_max"
+    assert features(twin, tmp_path, 1, select, **columns) == [(600, 6, None, 6, 9)]
+
+
+def test_points_beat_columns_across_a_tile_border_and_columns_serve_outside(twin, tmp_path):
+    x, y, z, classes = scene({box(0, 0, 6): 8.0, box(6, 0, 4): 12.0})
+    for name, part in (("west.laz", x < X + 6), ("east.laz", x >= X + 6)):
+        twin.load("points", write_scan(tmp_path / name, x[part], y[part], z[part], classes[part]))
+    select = "height_p50, height_p70, point_count, coverage, height_source"
+    assert features(twin, tmp_path, [box(), box(500)], select, height=[50, 4]) == [
+        (6, 10, 1600, 1, "points"),
+        (None, 4, None, None, "columns"),
+    ]
+
+
+def test_heights_do_not_depend_on_the_size_of_the_cells(town, monkeypatch):
+    query = "FROM scan_heights ORDER BY building_id"
+    before = rows(town, query)
+    monkeypatch.setattr(scan_heights, "CELL_POINTS", 1)
+    town.build()
+    assert rows(town, query) == before
+
+
+@pytest.mark.parametrize(
+    ("ground_class", "shift", "message"),
+    [(1, 0, "unclassified scan"), (2, 5000, "No footprint lies under")],
+)
+def test_a_scan_that_gives_no_heights_says_why(twin, tmp_path, ground_class, shift, message):
+    x, y, z, classes = scene({box(): 8.0})
+    classes[classes == 2] = ground_class
+    twin.load("points", write_scan(tmp_path / "a.laz", x + shift, y, z, classes))
+    twin.load("buildings", write_footprints(tmp_path / "a.parquet", 1))
+    assert message in str(twin.build())
+    assert column(twin, "SELECT height_p70 FROM building_features") == [None]
+
+
+def test_a_turned_rectangle_has_its_own_width_and_length(twin, tmp_path):
+    features(twin, tmp_path, [shapely.affinity.rotate(box(0, 0, 12, 5), 30, (X, Y))], "1")
+    assert rows(twin, "SELECT width, length, convexity FROM floor_context") == [(5, 12, 1)]
+
+
+def test_walls_on_one_line_do_not_make_buildings_touch(twin, tmp_path):
+    corner = box(0, 0, 5, 30) | box(0, 20, 30, 10)
+    assert features(twin, tmp_path, [corner, box(20)], "adjacent_count") == [(0,), (0,)]
+    distance = "SELECT ST_Distance(first(geom), last(geom)) FROM buildings"
+    assert column(twin, distance) == [10]

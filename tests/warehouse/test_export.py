@@ -1,0 +1,95 @@
+import csv
+import json
+
+import geopandas as gpd
+import openpyxl
+import pytest
+
+from citytwin import CitytwinError
+from tests.files import box, column, write_footprints
+
+FORMULA = '=HYPERLINK("x")'
+
+
+@pytest.fixture
+def twin(twin, tmp_path):
+    path = write_footprints(
+        tmp_path / "in.gpkg", 2, id=["007", "8"], address=[FORMULA, None], ground_z=[-1.5, 2]
+    )
+    twin.load("buildings", path)
+    return twin
+
+
+@pytest.mark.parametrize("name", ["out.gpkg", "out.parquet", "out.geojson"])
+def test_a_map_export_puts_each_building_in_its_true_place(twin, tmp_path, name):
+    assert twin.export("buildings", tmp_path / name).row_count == 2
+    frame = (gpd.read_parquet if "parquet" in name else gpd.read_file)(tmp_path / name)
+    assert frame.crs.to_epsg() == (4326 if "geojson" in name else 28992)
+    assert frame["building_id"].tolist() == ["007", "8"]
+    assert frame.to_crs(28992).geometry[0].hausdorff_distance(box()) < 0.01
+
+
+def test_geojson_is_longitude_first(twin, tmp_path):
+    twin.export("buildings", tmp_path / "out.geojson")
+    feature = json.loads((tmp_path / "out.geojson").read_text())["features"][0]
+    assert feature["geometry"]["coordinates"][0][0] == pytest.approx([5.31, 52.04], abs=0.01)
+
+
+def test_a_query_that_transforms_its_geometry_is_never_mislabelled(twin, tmp_path):
+    moved = "ST_Transform(geom, 'EPSG:28992', 'EPSG:3857', true)"
+    with pytest.raises(CitytwinError, match="ST_SetCRS"):
+        twin.export(f"SELECT {moved} AS geom FROM buildings", tmp_path / "out.gpkg")
+    twin.export(f"SELECT ST_SetCRS({moved}, 'EPSG:3857') FROM buildings", tmp_path / "out.gpkg")
+    assert gpd.read_file(tmp_path / "out.gpkg").crs.to_epsg() == 3857
+
+
+def test_rows_about_buildings_get_their_footprints_and_keep_their_order(twin, tmp_path):
+    twin.export(
+        "SELECT building_id, 1 AS fid FROM buildings ORDER BY 1 DESC", tmp_path / "out.gpkg"
+    )
+    assert (
+        gpd.read_file(tmp_path / "out.gpkg")
+        .geometry.geom_equals(gpd.GeoSeries([box(20), box()], crs=28992))
+        .all()
+    )
+
+
+def test_text_stays_text_in_a_workbook(twin, tmp_path):
+    twin.export("SELECT building_id, address, ground_z FROM buildings", tmp_path / "out.xlsx")
+    cells = list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.rows)[1]
+    assert [(c.value, c.data_type) for c in cells] == [("007", "s"), (FORMULA, "s"), (-1.5, "n")]
+
+
+def test_text_is_no_formula_in_csv(twin, tmp_path):
+    twin.export('SELECT address, ground_z AS "=z" FROM buildings', tmp_path / "out.csv")
+    lines = list(csv.reader((tmp_path / "out.csv").read_text().splitlines()))
+    assert lines == [["address", "'=z"], ["'" + FORMULA, "-1.5"], ["", "2.0"]]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet", ".gpkg"])
+def test_every_table_can_be_exported(town, tmp_path, suffix):
+    for table in set(column(town, "SHOW TABLES")) - {"floor_models"}:
+        query = f"FROM {table} LIMIT 50"
+        assert town.export(query, tmp_path / f"{table}{suffix}").row_count == len(town.sql(query))
+
+
+@pytest.mark.parametrize(
+    ("query", "name", "message"),
+    [
+        ("buildings", "in.gpkg", "own inputs"),
+        ("buildings", "out.shp", "no export format"),
+        ("buildings", "missing/out.csv", "cannot be written"),
+        ("record_flags", "kept.csv", "citytwin build"),
+        ("SELECT error('late') FROM range(5)", "kept.csv", "late"),
+        ("SELECT repeat('x', 40000)", "out.xlsx", "more than a cell holds"),
+        ("SELECT 1", "out.geojson", "needs shapes"),
+        ("buildings", "project.gpkg", "layers that would be lost: roads"),
+    ],
+)
+def test_a_failed_export_changes_no_file(twin, tmp_path, query, name, message):
+    (tmp_path / "kept.csv").write_text("mine")
+    gpd.GeoDataFrame(geometry=[box()], crs=28992).to_file(tmp_path / "project.gpkg", layer="roads")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    with pytest.raises(CitytwinError, match=message):
+        twin.export(query, tmp_path / name)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
