@@ -1,6 +1,5 @@
 """Run the build steps, and record the run."""
 
-import json
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -17,11 +16,11 @@ from citytwin.steps import Step
 from transforms.step import Build
 from warehouse.errors import CitytwinError
 from warehouse.messages import Progress, counted
-from warehouse.schema import LOADED, create_table, declared_tables, replace_table
-from warehouse.sql import insert_row, scalar, sql_file
+from warehouse.schema import LOADED, create_table, declared_tables, insert_row, replace_table
+from warehouse.sql import scalar, sql_file
 
 SEED = 0
-LIBRARIES = ("citytwin", "duckdb", "ibis-framework", "numba", "numpy", "scikit-learn")
+LIBRARIES = ("citytwin", "duckdb", "ibis-framework", "lightgbm", "numba", "numpy", "scikit-learn")
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,9 +63,9 @@ def run_steps(con: DuckDBPyConnection, steps: Sequence[Step], progress: Progress
         "seconds": seconds,
         "last_source_id": scalar(con, "SELECT max(source_id) FROM sources"),
         "steps": ran,
-        "settings": json.dumps(build.settings),
+        "settings": build.settings,
         "seed": SEED,
-        "versions": json.dumps({library: version(library) for library in LIBRARIES}),
+        "versions": {library: version(library) for library in LIBRARIES},
         "notes": build.notes,
     }
     insert_row(con, "runs", run)
@@ -85,6 +84,11 @@ def _run(build: Build, step: Step) -> None:
             import_module(module).run(build)
         else:
             replace_table(build.con, step.writes[0], sql_file(*module.rsplit(".", 1)))
+    except OSError as error:  # LightGBM's wheels do not carry the OpenMP runtime
+        raise CitytwinError(
+            f"The step {step.name} could not start: {error}. If that names libgomp or libomp, "
+            "install it: apt install libgomp1, or brew install libomp."
+        ) from error
     except duckdb.OperationalError:
         raise  # disk or memory, which the transaction reports
     except duckdb.Error as error:

@@ -1,5 +1,6 @@
 """The command line. Each command is one call of the library."""
 
+import io
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -141,6 +142,8 @@ def _roles(pairs: list[str]) -> dict[str, str]:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every console can show every address
     try:
         app()
     except CitytwinError as error:

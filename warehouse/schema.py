@@ -1,5 +1,6 @@
 """Create tables from their declarations in tables/*.toml: names, types and comments, once."""
 
+import json
 import tomllib
 from dataclasses import dataclass
 from functools import cache
@@ -48,6 +49,15 @@ def create_table(con: DuckDBPyConnection, name: str) -> None:
 def append(con: DuckDBPyConnection, name: str, arrow_rows: "pa.Table") -> None:
     # DuckDB finds the local variable by name. register() would hold every chunk until the commit.
     con.execute(f"INSERT INTO {name} BY NAME FROM arrow_rows")
+
+
+def insert_row(con: DuckDBPyConnection, name: str, row: dict[str, object]) -> None:
+    # As JSON, because binding a parameter makes DuckDB import pandas, which takes 0.2 s.
+    types = {column: declared_tables()[name].columns[column][0] for column in row}
+    values, structure = (literal(json.dumps(each, default=str)) for each in (row, types))
+    con.execute(
+        f"INSERT INTO {name} BY NAME SELECT unnest(from_json_strict({values}, {structure}))"
+    )
 
 
 def replace_table(con: DuckDBPyConnection, name: str, rows: "str | pa.Table") -> None:

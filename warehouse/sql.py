@@ -23,8 +23,3 @@ def scalar(con: DuckDBPyConnection, query: str, *parameters: object) -> Any:
     """The first value of the first row, or None."""
     row = con.execute(query, parameters).fetchone()
     return row[0] if row else None
-
-
-def insert_row(con: DuckDBPyConnection, table: str, row: dict[str, object]) -> None:
-    marks = ", ".join("?" * len(row))
-    con.execute(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({marks})", list(row.values()))

@@ -238,3 +238,10 @@ def test_a_file_that_points_at_a_url_makes_no_request(twin, tmp_path):
             twin.load("buildings", path)
         server.shutdown()
     assert requests == []
+
+
+def test_a_geojson_feature_that_gdal_would_skip_is_noticed(twin, tmp_path):
+    path = write_footprints(tmp_path / "a.geojson", 3)
+    path.write_text(path.read_text().replace('"Feature"', '"feature"', 1))
+    with pytest.raises(CitytwinError, match="3 features, of which only 2"):
+        twin.load("buildings", path)

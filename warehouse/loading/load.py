@@ -1,6 +1,5 @@
 """Load files of one kind. The caller's transaction makes it all or nothing."""
 
-import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
@@ -15,7 +14,8 @@ from warehouse.loading.merge import check_shared_ids, merge_buildings
 from warehouse.loading.options import LoadOptions, Source
 from warehouse.loading.roles import ROLES
 from warehouse.messages import Progress, counted, listed
-from warehouse.sql import insert_row, scalar
+from warehouse.schema import insert_row
+from warehouse.sql import scalar
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ def _record(con: DuckDBPyConnection, source: Source, named_layer: str | None) ->
         what = "its earlier rows" if earlier == path else f"{earlier}, which has the same content"
         source.notes.append(f"Replaced {what}.")
     now = datetime.now(UTC).replace(tzinfo=None)
-    stored = {"path": path, "mapping": json.dumps(source.mapping), "loaded_at": now}
+    stored = {"path": path, "loaded_at": now}
     insert_row(con, "sources", asdict(source) | stored)
 
 

@@ -15,6 +15,11 @@ class Rows:
     layer: str | None = None
     wkb: np.ndarray | None = None
     crs: CRS | None = None
+    # From 3D models, a row each, None where it has no roof shapes. The faces are one WKB
+    # MultiPolygon Z in the file's system; surfaces has a letter a face: Roof, Wall, Ground or ?.
+    solids: np.ndarray | None = None
+    surfaces: np.ndarray | None = None
+    notes: list[str] = field(default_factory=list)  # for the user
     problems: dict[int, str] = field(default_factory=dict)  # by position: why a row is unusable
 
 

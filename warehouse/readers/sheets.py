@@ -41,9 +41,10 @@ def read_csv(path: Path, id_names: Collection[str]) -> Rows:
 
 def read_workbook(path: Path, id_names: Collection[str], sheet: str | None) -> Rows:
     with reading(path, "a workbook", "Save it again as .xlsx, without a password."):
-        book = CalamineWorkbook.from_path(path, load_merged_cells=False)
+        book = CalamineWorkbook.from_path(path)
         names = [n for n in book.sheet_names if not sheet or name_key(n) == name_key(sheet)]
-        sheets = {n: _sheet_lines(book.get_sheet_by_name(n).to_python(False)) for n in names}
+        opened = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        sheets = {each.name: _sheet_lines(each.to_python(skip_empty_area=False)) for each in opened}
     headers = {n: header for n, lines in sheets.items() if (header := _header(lines, id_names))}
     if names and not headers:
         raise _no_header(path, sheets.values())

@@ -39,7 +39,20 @@ def read_vector(path: Path, layer: str | None) -> Rows:
             names.append(info["fid_column"])
             columns.append(pa.array(fids))
         crs = CRS.from_user_input(meta["crs"]) if meta["crs"] else None
+    if info["driver"] == "GeoJSON" and path.suffix.lower() != ".zip":
+        _check_nothing_skipped(path, len(wkb))
     return Rows(named_table(names, columns), np.arange(1, len(wkb) + 1), layer, wkb, crs)
+
+
+def _check_nothing_skipped(path: Path, count: int) -> None:
+    """GDAL silently passes over a GeoJSON feature whose "type" is misspelt."""
+    text = path.read_bytes()
+    present = min(text.count(b'"geometry":'), text.count(b'"properties":') - text.count(b'"crs":'))
+    if present > count:
+        raise CitytwinError(
+            f'{path} has {present:,} features, of which only {count:,} say "type": "Feature". '
+            "Correct the others, or export it again."
+        )
 
 
 def _choose_layer(path: Path, wanted: str | None) -> str:
