@@ -20,6 +20,7 @@ from warehouse.schema import LOADED, create_table, declared_tables, insert_row, 
 from warehouse.sql import scalar, sql_file
 
 SEED = 0
+LOADED_AS = {"solids": "buildings with LoD2 shapes"}
 LIBRARIES = ("citytwin", "duckdb", "ibis-framework", "lightgbm", "numba", "numpy", "scikit-learn")
 
 
@@ -74,7 +75,11 @@ def run_steps(con: DuckDBPyConnection, steps: Sequence[Step], progress: Progress
 
 def _missing_inputs(con: DuckDBPyConnection, step: Step) -> list[str]:
     loaded = (table for table in step.reads if declared_tables()[table].group == LOADED)
-    return [table for table in loaded if not scalar(con, f"SELECT 1 FROM {table} LIMIT 1")]
+    return [
+        LOADED_AS.get(table, table)
+        for table in loaded
+        if not scalar(con, f"SELECT 1 FROM {table} LIMIT 1")
+    ]
 
 
 def _run(build: Build, step: Step) -> None:

@@ -44,7 +44,9 @@ def demo(
 @app.command()
 def load(
     db: Database,
-    kind: Annotated[str, Argument(metavar="KIND", help="buildings, records or points.")],
+    kind: Annotated[
+        str, Argument(metavar="KIND", help="buildings, records, units, census, points or model.")
+    ],
     files: Annotated[list[str], Argument(metavar="FILE...", help="Files, folders or globs.")],
     crs: Annotated[
         str | None,
@@ -98,6 +100,47 @@ def build(
     with progress_bar() as progress:
         report = Twin(db, progress).build(target)
     print(harmless(report))
+
+
+@app.command()
+def evaluate(
+    db: Database,
+    target: Annotated[str, Argument(metavar="TARGET", help="floors.")],
+    folds: Annotated[
+        Path | None, Option(metavar="FILE", help="A table of id and fold: the rows to use.")
+    ] = None,
+    protocol: Annotated[
+        str, Option(metavar="districts|paper", help="paper: cleaned labels, split at random.")
+    ] = "districts",
+    study: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="models, features, curves, tune, ablation or all. Repeatable."),
+    ] = None,
+    draws: Annotated[int, Option(metavar="N", help="Settings to try in --study tune.")] = 75,
+) -> None:
+    """Score the model on held-out districts, beside the height rules."""
+    studies = [name for names in study or () for name in names.split(",")]
+    with progress_bar() as progress:
+        twin = Twin(db, progress)
+        report = twin.evaluate(target, folds=folds, protocol=protocol, study=studies, draws=draws)
+    print(harmless(report))
+
+
+@app.command()
+def explain(
+    db: Database, building_id: Annotated[str, Argument(metavar="ID", help="A building's id.")]
+) -> None:
+    """Show what moved a building's floors, and the most alike buildings with records."""
+    print(harmless(Twin(db).explain(building_id)))
+
+
+@app.command()
+def save_model(
+    db: Database, out: Annotated[Path, Argument(metavar="OUT", help="Such as floors.json.")]
+) -> None:
+    """Write the floor model to a file, to load into a warehouse that has no records."""
+    Twin(db).save_model(out)
+    print(harmless(f"Wrote {out}. Apply it with: citytwin load OTHER.duckdb model {out}"))
 
 
 @app.command()

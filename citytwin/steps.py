@@ -15,11 +15,18 @@ class Step:
 STEPS = (
     Step("buildings.footprint_measures", "floors", ("buildings",), ("footprint_measures",)),
     Step("buildings.scan_heights", "floors", ("buildings", "points"), ("scan_heights",)),
+    Step("buildings.solid_measures", "floors", ("buildings", "solids"), ("solid_measures",)),
+    Step(
+        "buildings.building_census",
+        "floors",
+        ("buildings", "census", "footprint_measures"),
+        ("building_census",),
+    ),
     Step(
         "buildings.building_features",
         "floors",
         reads=("buildings", "footprint_measures"),
-        optional=("scan_heights",),
+        optional=("scan_heights", "solid_measures", "building_census"),
         writes=("building_features",),
     ),
     Step(
@@ -32,6 +39,7 @@ STEPS = (
         "buildings.floor_predictions",
         "floors",
         reads=("buildings", "building_features", "floor_context"),
+        optional=("floor_tuning", "loaded_models"),
         writes=("floor_predictions", "floor_models"),
     ),
     Step(

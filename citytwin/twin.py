@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from citytwin.build import BuildReport
+    from citytwin.evaluate import EvaluationReport
+    from citytwin.explain import Explanation
     from citytwin.ibis_tables import IbisTables
     from warehouse.export import ExportReport
     from warehouse.loading.load import LoadReport
@@ -50,7 +52,7 @@ class Twin:
         height_unit: str | None = None,
         replace: bool = False,
     ) -> LoadReport:
-        """Load files, folders or globs of `buildings`, `records` or `points`: all or nothing.
+        """Load files, folders or globs of one kind, such as `buildings`: all or nothing.
 
         The keywords are the options of `citytwin load`, such as map={"floors": "storeys"}.
         """
@@ -75,6 +77,47 @@ class Twin:
         require_file(self.path)
         with self._writing() as con:
             return run_steps(con, [s for s in STEPS if target in (None, s.target)], self._progress)
+
+    def evaluate(
+        self,
+        target: str = "floors",
+        *,
+        folds: str | Path | None = None,
+        protocol: str = "districts",
+        study: str | Sequence[str] = (),
+        draws: int = 75,
+    ) -> EvaluationReport:
+        """Score the floor model against the records and the height rules, and store the scores."""
+        from citytwin.evaluate import evaluate_floors
+
+        if target != "floors":
+            raise CitytwinError(f"'{target}' cannot be evaluated. Choose from: floors.")
+        self._require_build()
+        with self._writing() as con:
+            return evaluate_floors(
+                con,
+                self._progress,
+                folds=Path(folds).expanduser() if folds else None,
+                protocol=protocol,
+                study=study.split(",") if isinstance(study, str) else study,
+                draws=draws,
+            )
+
+    def explain(self, building_id: str | int) -> Explanation:
+        """The features that moved a building's floors, and the most alike ones with records."""
+        from citytwin.explain import explain
+
+        self._require_build()
+        with connect_read_only(self.path) as con:
+            return explain(con, str(building_id))
+
+    def save_model(self, out: str | Path) -> None:
+        """Write the floor model as JSON, for `load("model", ...)` in another warehouse."""
+        from warehouse.export import export_model
+
+        self._require_build()
+        with connect_read_only(self.path) as con:
+            export_model(con, Path(out).expanduser(), self.path)
 
     def sql(self, query: str, parameters: Any = None) -> pd.DataFrame:
         """The rows of a read-only query, with geometry as shapely objects."""
@@ -121,6 +164,13 @@ class Twin:
 
     def __repr__(self) -> str:
         return f"Twin({str(self.path)!r})"
+
+    def _require_build(self) -> None:
+        status = self.status()
+        if status.stale or not status.built_at:
+            raise CitytwinError(
+                f"{self.path} has files that are not built yet. Run: citytwin build {self.path}"
+            )
 
     @contextmanager
     def _writing(self) -> Iterator[DuckDBPyConnection]:

@@ -10,11 +10,14 @@ import pandas as pd
 EXTRA = "feature:"  # prefix of the columns named with --feature
 MOST_CATEGORIES = 16
 MEASURED = ("area", "perimeter", "vertex_count", "neighbour_count", "adjacent_count", "width",
-            "length", "convexity", "year", "units", "net_area")  # fmt: skip
-CATEGORICAL = ("use_class", "use", "building_type")
+            "length", "convexity", "year", "units", "net_area", "ridge_minus_eave",
+            "population_density", "multi_household", "cafes")  # fmt: skip
+CATEGORICAL = ("use_class", "use", "building_type", "roof_shape")
 HEIGHTS = ("height_p70", "height_max", "height_p50", "height_min")  # the best known one is used
 ALIKE = ("alike_height", "alike_spread", "alike_distance")
-COLUMNS = (*HEIGHTS, *MEASURED, *CATEGORICAL, *ALIKE)
+CHECKED = ("height_p70", "height_max", "area", "year", "units", "net_area", "population_density")
+SOLIDS = tuple(f"{name}_lod{n}" for n in (1, 2) for name in ("roof_area", "wall_area", "volume"))
+COLUMNS = (*HEIGHTS, *SOLIDS, *MEASURED, *CATEGORICAL, *ALIKE)
 
 
 def numbers(features: pd.DataFrame, name: str) -> np.ndarray:
@@ -48,6 +51,10 @@ def predictors(features: pd.DataFrame, with_height: bool) -> dict[str, np.ndarra
         if with_height:
             columns |= {
                 "height": height,
+                "roof_steepness": numbers(features, "roof_area_lod2") / area,
+                "mean_height_ratio": numbers(features, "volume_lod2") / (area * height),
+                "wall_height_ratio": numbers(features, "wall_area_lod2")
+                / (columns["perimeter"] * height),
                 "slenderness": height / np.sqrt(area),
                 "top_above_roof": np.maximum(numbers(features, "height_max") - height, 0),
                 "median_below_roof": np.maximum(height - numbers(features, "height_p50"), 0),
@@ -81,6 +88,7 @@ class Encoding:
     with_height: bool
     numeric: list[str]
     categories: dict[str, list[str]]
+    ranges: dict[str, list[float]]  # lowest and highest, of each column that training had
 
     @classmethod
     def fit(cls, features: pd.DataFrame, with_height: bool) -> Self:
@@ -99,7 +107,32 @@ class Encoding:
             for name, count in counts.items()
             if count.max() < len(features)
         }
-        return cls(with_height, numeric, categories)
+        seen = {
+            name: numbers(features, name) for name in features if name in COLUMNS or name in numeric
+        }
+        ranges = {
+            name: [float(np.nanmin(values)), float(np.nanmax(values))]
+            for name, values in seen.items()
+            if name not in categorical and not np.isnan(values).all()
+        }
+        return cls(with_height, numeric, categories, ranges)
+
+    def missing_from(self, features: pd.DataFrame) -> list[str]:
+        """Columns that training had and these buildings lack, or have only other codes in."""
+        lacking = [name for name in self.ranges if np.isnan(numbers(features, name)).all()]
+        for name, values in self.categories.items():
+            if values and not any(_equals(features, name, value).any() for value in values):
+                lacking.append(name)
+        return [name.removeprefix(EXTRA) for name in lacking]
+
+    def out_of_range(self, features: pd.DataFrame) -> np.ndarray:
+        """For each building, the main features that are well beyond training's, or None."""
+        found = np.full(len(features), "", dtype=object)
+        for name, (low, high) in self.ranges.items():
+            if name in CHECKED or name.startswith(EXTRA):
+                values, slack = numbers(features, name), 0.1 * (high - low)
+                found[(values < low - slack) | (values > high + slack)] += f", {name}"
+        return np.array([names[2:] or None for names in found], dtype=object)
 
     def names(self) -> list[str]:
         pairs = ((name, value) for name, values in self.categories.items() for value in values)

@@ -42,6 +42,7 @@ class FloorModel:
     encoding: Encoding | None = None
     trees: "lightgbm.Booster | None" = None
     trust: float = 1.0
+    loaded: bool = False  # from another warehouse
 
     @classmethod
     def fit(
@@ -91,7 +92,7 @@ class FloorModel:
     @property
     def method(self) -> str | None:
         if self.trees:
-            return "boosting" if self.rule else "boosting without height"
+            return "loaded " * self.loaded + "boosting" + " without height" * (not self.rule)
         if self.rule:
             return "fitted height rule" if self.rule.fitted else "height rule"
         return None
@@ -142,11 +143,13 @@ class FloorModel:
             "encoding": self.encoding and asdict(self.encoding),
             "trees": self.trees and self.trees.model_to_string(),
             "trust": self.trust,
+            "loaded": self.loaded,
         }
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:
-        model = cls(saved["rule"] and HeightRule(**saved["rule"]), trust=saved["trust"])
+        rule = saved["rule"] and HeightRule(**saved["rule"])
+        model = cls(rule, trust=saved["trust"], loaded=saved["loaded"])
         if saved["trees"]:
             import lightgbm
 

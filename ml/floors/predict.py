@@ -20,16 +20,25 @@ Map = Callable[[Callable[..., Any], Iterable[tuple[Any, ...]]], Iterator[Any]]  
 
 
 def fit_models(
-    features: pd.DataFrame, labels: np.ndarray, model: np.ndarray, seed: int, run: Map
+    features: pd.DataFrame,
+    labels: np.ndarray,
+    model: np.ndarray,
+    seed: int,
+    run: Map,
+    settings: dict[str, Any] | None = None,
 ) -> Models:
     """Fit the model of each number in `model` on the labels of all buildings with another."""
     has_height = ~np.isnan(main_height(features))
     needed = set(zip(model.tolist(), has_height.tolist(), strict=True))
-    keys = sorted(needed | {(ALL_RECORDS, True)})  # what-if queries need that one
+    # What-if queries and saved models need the ones that learned from all records.
+    keys = sorted(needed | {(ALL_RECORDS, True)} | {(ALL_RECORDS, height) for _, height in needed})
     training = (
         (~np.isnan(labels) & ((model != n) | (n == ALL_RECORDS)), height) for n, height in keys
     )
-    tasks = ((features[rows], labels[rows], with_height, seed) for rows, with_height in training)
+    tasks = (
+        (features[rows], labels[rows], with_height, seed, settings)
+        for rows, with_height in training
+    )
     return dict(zip(keys, run(FloorModel.fit, tasks), strict=True))
 
 
@@ -46,16 +55,19 @@ def predict_floors(
             batches += [(each, rows[i : i + BATCH]) for i in range(0, len(rows), BATCH)]
     tasks = ((each, features.iloc[rows], recorded[rows]) for each, rows in batches)
     parts = [
-        part.set_axis(rows) for (_, rows), part in zip(batches, run(_predict, tasks), strict=True)
+        part.set_axis(rows)
+        for (_, rows), part in zip(batches, run(predict_batch, tasks), strict=True)
     ]
-    result = pd.concat(parts or [pd.DataFrame({"floors": [], "method": []}, dtype=object)])
+    result = pd.concat(
+        parts or [pd.DataFrame({"floors": [], "method": [], "out_of_range": []}, dtype=object)]
+    )
     result = result.reindex(range(len(features)))
     return result.assign(
         method=result["method"].fillna("none"), rule_floors=np.round(HeightRule().exact(height))
     )
 
 
-def _predict(model: FloorModel, features: pd.DataFrame, recorded: np.ndarray) -> pd.DataFrame:
+def predict_batch(model: FloorModel, features: pd.DataFrame, recorded: np.ndarray) -> pd.DataFrame:
     chances = model.probabilities(features)
     if model.rule and not model.trees:
         exact = model.rule.exact(main_height(features))
@@ -72,6 +84,7 @@ def _predict(model: FloorModel, features: pd.DataFrame, recorded: np.ndarray) ->
             "floors_high": high,
             "confidence": chance_of(chances, floors),
             "method": model.method,
+            "out_of_range": model.encoding.out_of_range(features) if model.encoding else None,
             "record_doubt": record_doubt(chances, recorded, is_other(features)),
         }
     )

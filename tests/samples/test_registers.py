@@ -23,12 +23,12 @@ def test_osakas_chimneys_do_not_crowd_out_its_homes(twin, samples):
         "FROM record_flags JOIN buildings USING (building_id) ORDER BY score DESC LIMIT 20"
     )
     assert (top["use_class"] == "residential").sum() >= 12
-    assert not ((top["use_class"] == "other") & (top["floors"] == 1)).any()
+    assert not ((top["use_class"] == "other") & (top["given_floors"] == 1)).any()
 
 
 def test_bd_topo_shapefiles_need_no_options(twin, samples):
     twin.load("buildings", samples / "buildings/france/olemps_raw/BATIMENT.shp")
-    assert rows(twin, "SELECT count(*), count(floors), min(height) > 0 FROM buildings") == [
-        (2273, 1334, True)
-    ]
+    assert rows(
+        twin, "SELECT count(*), count(given_floors), min(given_height) > 0 FROM buildings"
+    ) == [(2273, 1334, True)]
     assert column(twin, "SELECT count(*) FROM buildings WHERE use = 'Résidentiel'") == [1090]

@@ -126,8 +126,8 @@ def test_predict_floors_answers_what_if(town):
         FROM building_features WHERE use_class = 'residential'
     """
     assert column(town, added) == [2]
-    new = """SELECT predict_floors({'height': 9, 'area': 60, 'year': 2000}),
+    new = """SELECT predict_floors({'height': 30, 'area': 338}),
         predict_floors('none'), predict_floors(NULL)"""
-    assert rows(town, new) == [(3, None, None)]
+    assert rows(town, new) == [(pytest.approx(10, abs=1), None, None)]
     with pytest.raises(CitytwinError, match=r"^predict_floors knows no hieght"):
         town.sql("SELECT predict_floors({'hieght': 9})")

@@ -18,7 +18,7 @@ from tests.files import X, Y, box, column, rows, write_footprints, write_text
 def test_each_format_gives_the_same_building(twin, tmp_path, suffix):
     path = write_footprints(tmp_path / f"l'été a{suffix}", [box()], Floors=[3], note=["café"])
     twin.load("buildings", path)
-    query = "SELECT building_id, ST_Area(geom), floors, attributes->>'note' FROM buildings"
+    query = "SELECT building_id, ST_Area(geom), given_floors, attributes->>'note' FROM buildings"
     assert rows(twin, query) == [("b0", 100, 3, "café")]
 
 
@@ -128,7 +128,7 @@ def test_sources_merge_by_id_with_the_register_first_and_then_the_later_file(twi
         tmp_path / "b.gpkg", 1, id=["NL.IMBAG.Pand.0503"], floors=[2], year=[1950], b=[2]
     )
     twin.load("buildings", old, new)
-    query = """SELECT building_id, floors, other_floors, year, units,
+    query = """SELECT building_id, given_floors, other_floors, year, units,
         attributes->>'a', attributes->>'b' FROM buildings"""
     assert rows(twin, query) == [("0503", 4, [2], 1950, 1, "1", "2")]
 
@@ -164,7 +164,7 @@ def test_several_layers_need_a_choice(twin, tmp_path):
 def test_placeholders_are_unknown_and_on_record(twin, tmp_path):
     values = {"floors": [9999, 2], "height": [0, -9999], "year": [1005, 9999]}
     twin.load("buildings", write_footprints(tmp_path / "a.gpkg", 2, **values))
-    assert rows(twin, "SELECT floors, height, year FROM buildings") == [
+    assert rows(twin, "SELECT given_floors, given_height, year FROM buildings") == [
         (None,) * 3,
         (2, None, None),
     ]
@@ -176,7 +176,7 @@ def test_heights_that_look_like_feet_need_a_unit(twin, tmp_path):
     with pytest.raises(CitytwinError, match="--height-unit"):
         twin.load("buildings", path)
     twin.load("buildings", path, height_unit="ft")
-    assert column(twin, "SELECT DISTINCT height FROM buildings") == [pytest.approx(9.144)]
+    assert column(twin, "SELECT DISTINCT given_height FROM buildings") == [pytest.approx(9.144)]
 
 
 def test_homes_are_known_by_standard_or_given_codes(twin, tmp_path):

@@ -55,13 +55,13 @@ def test_rows_about_buildings_get_their_footprints_and_keep_their_order(twin, tm
 
 
 def test_text_stays_text_in_a_workbook(twin, tmp_path):
-    twin.export("SELECT building_id, address, ground_z FROM buildings", tmp_path / "out.xlsx")
+    twin.export("SELECT building_id, address, given_ground_z FROM buildings", tmp_path / "out.xlsx")
     cells = list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.rows)[1]
     assert [(c.value, c.data_type) for c in cells] == [("007", "s"), (FORMULA, "s"), (-1.5, "n")]
 
 
 def test_text_is_no_formula_in_csv(twin, tmp_path):
-    twin.export('SELECT address, ground_z AS "=z" FROM buildings', tmp_path / "out.csv")
+    twin.export('SELECT address, given_ground_z AS "=z" FROM buildings', tmp_path / "out.csv")
     lines = list(csv.reader((tmp_path / "out.csv").read_text().splitlines()))
     assert lines == [["address", "'=z"], ["'" + FORMULA, "-1.5"], ["", "2.0"]]
 

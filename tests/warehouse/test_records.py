@@ -14,7 +14,7 @@ CLEAN = (
     "id,floors,year,address\n0503100000000011,2,1930,Rue d'Été 1\n0503100000000022,3,1985,Œuvre 2\n"
 )
 EXPECTED = [(IDS[0], 2, 1930, "Rue d'Été 1"), (IDS[1], 3, 1985, "Œuvre 2")]
-MERGED = "SELECT building_id, floors, year, address FROM buildings"
+MERGED = "SELECT building_id, given_floors, year, address FROM buildings"
 
 
 @pytest.fixture
@@ -69,7 +69,7 @@ def test_a_renamed_sheet_still_replaces_its_rows(twin, tmp_path):
             "records",
             write_workbook(tmp_path / "r.xlsx", **{month: [["id", "floors"], [building, 2]]}),
         )
-    assert column(twin, "SELECT floors FROM buildings") == [None, 2]
+    assert column(twin, "SELECT given_floors FROM buildings") == [None, 2]
 
 
 def test_parquet_with_floats_for_ids(twin, tmp_path):
@@ -77,7 +77,7 @@ def test_parquet_with_floats_for_ids(twin, tmp_path):
         tmp_path / "r.parquet"
     )
     twin.load("records", tmp_path / "r.parquet", map={"id": "pand", "floors": "n"})
-    assert column(twin, "SELECT floors FROM buildings") == [2, None]
+    assert column(twin, "SELECT given_floors FROM buildings") == [2, None]
 
 
 def test_every_row_is_loaded_or_rejected_with_its_line_and_reason(twin, tmp_path):
@@ -94,7 +94,10 @@ def test_every_row_is_loaded_or_rejected_with_its_line_and_reason(twin, tmp_path
         (10, "unusable", "3 values under 2 colum"),
         (11, "unmatched", "no building has this i"),
     ]
-    assert rows(twin, "SELECT floors, other_floors FROM buildings") == [(2, [5]), (None, None)]
+    assert rows(twin, "SELECT given_floors, other_floors FROM buildings") == [
+        (2, [5]),
+        (None, None),
+    ]
     assert "No building matches 1 register row" in str(report)
 
 
@@ -103,7 +106,7 @@ def test_an_unmatched_row_is_matched_when_its_building_arrives(twin, tmp_path):
     assert twin.status().rejected == {"unmatched": 1}
     twin.load("buildings", write_footprints(tmp_path / "b.parquet", 1))
     assert twin.status().rejected == {}
-    assert column(twin, "SELECT floors FROM buildings WHERE building_id = 'b0'") == [7]
+    assert column(twin, "SELECT given_floors FROM buildings WHERE building_id = 'b0'") == [7]
 
 
 def test_an_id_that_excel_cut_to_15_digits_matches_no_other_building(twin, tmp_path):

@@ -1,4 +1,4 @@
-"""One row a building: its footprint, cadastral and LoD1 features side by side."""
+"""One row a building: its cadastral, footprint, LoD1, LoD2 and census features side by side."""
 
 import ibis
 from ibis import _
@@ -8,22 +8,27 @@ from transforms.step import Build
 
 MOST_UNITS_IN_A_HOUSE = 2
 HEIGHTS = ("height_min", "height_p50", "height_p70", "height_max")
+INPUTS = ("buildings", "footprint_measures", "scan_heights", "solid_measures", "building_census")
 
 
 def run(build: Build) -> None:
-    tables = map(declared, ("buildings", "footprint_measures", "scan_heights"))
-    store(build.con, "building_features", building_features(*tables))
+    store(build.con, "building_features", building_features(*map(declared, INPUTS)))
 
 
 def building_features(
-    buildings: ibis.Table, footprints: ibis.Table, scan: ibis.Table
+    buildings: ibis.Table,
+    footprints: ibis.Table,
+    scan: ibis.Table,
+    solid: ibis.Table,
+    census: ibis.Table,
 ) -> ibis.Table:
     cadastre = buildings.select(
         "building_id", "year", "use", "use_class", "units", "net_area", "extra_features"
     )
     return (
         cadastre.join(footprints, "building_id")
-        .join(heights(buildings, scan), "building_id")
+        .join(third_dimension(buildings, scan, solid), "building_id")
+        .left_join(census, "building_id")
         .mutate(
             building_type=ibis.cases(
                 (_.units > MOST_UNITS_IN_A_HOUSE, "apartments"),
@@ -35,33 +40,48 @@ def building_features(
             wall_area_lod1=_.perimeter * _.height_p70,
             volume_lod1=_.area * _.height_p70,
         )
-        .drop("x", "y", "in_row")
+        .drop("x", "y", "in_row", "building_id_right")
     )
 
 
-def heights(buildings: ibis.Table, scan: ibis.Table) -> ibis.Table:
-    """All from the points, or else all from columns: one building never mixes the two."""
+def third_dimension(buildings: ibis.Table, scan: ibis.Table, solid: ibis.Table) -> ibis.Table:
+    """All of a building's heights come from one source, so that they are above one ground."""
 
     def above_ground(altitude: ibis.Column) -> ibis.Column:
-        height = altitude - buildings.ground_z
+        height = altitude - buildings.given_ground_z
         return (height > 0).ifelse(height, ibis.null())
 
     mapped = {
-        "height_min": above_ground(buildings.roof_min_z),
-        "height_p50": ibis.null("float64"),
-        "height_p70": buildings.height,
-        "height_max": buildings.height_max.coalesce(above_ground(buildings.roof_max_z)),
+        "height_min": buildings.given_height_min.coalesce(above_ground(buildings.given_roof_min_z)),
+        "height_p50": buildings.given_height_p50,
+        "height_p70": buildings.given_height,
+        "height_max": buildings.given_height_max.coalesce(above_ground(buildings.given_roof_max_z)),
     }
-    measured = scan.height_p70.notnull()
-    return buildings.left_join(scan, "building_id").select(
+    by_points = scan.height_p70.notnull()
+    # A publisher's typical height was measured on points, which a model only approximates.
+    by_model = buildings.given_height.isnull() & solid.height_p70.notnull()
+
+    def best(name: str, column: ibis.Value) -> ibis.Value:
+        return ibis.cases((by_points, scan[name]), (by_model, solid[name]), else_=column)
+
+    joined = buildings.left_join(scan, "building_id").left_join(
+        solid, buildings.building_id == solid.building_id, rname="{name}_solid"
+    )
+    return joined.select(
         buildings.building_id,
         scan.point_count,
         scan.coverage,
-        ground_z=scan.ground_z.coalesce(buildings.ground_z),
+        solid.roof_area_lod2,
+        solid.wall_area_lod2,
+        solid.volume_lod2,
+        roof_shape=ibis.coalesce(solid.roof_shape, buildings.given_roof_shape, scan.roof_shape),
+        ridge_minus_eave=solid.ridge_minus_eave.coalesce(scan.ridge_minus_eave),
+        ground_z=best("ground_z", buildings.given_ground_z.coalesce(scan.ground_z)),
         height_source=ibis.cases(
-            (measured & scan.by_shape, "unclassified points"),
-            (measured, "points"),
+            (by_points & scan.by_shape, "unclassified points"),
+            (by_points, "points"),
+            (by_model, "model"),
             (ibis.coalesce(*mapped.values()).notnull(), "columns"),
         ),
-        **{name: measured.ifelse(scan[name], mapped[name]) for name in HEIGHTS},
+        **{name: best(name, mapped[name]) for name in HEIGHTS},
     )

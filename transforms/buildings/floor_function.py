@@ -1,7 +1,6 @@
 """predict_floors in SQL. It lives only for one query: a view that called it would break in
 every other client."""
 
-import json
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,9 +11,8 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection, func
 
 from ml.floors.inputs import EXTRA
-from ml.floors.model import FloorModel
 from ml.floors.what_if import what_if
-from transforms.buildings.floor_inputs import read_inputs
+from transforms.buildings.floor_inputs import read_inputs, read_models
 from warehouse.errors import CitytwinError
 from warehouse.messages import listed
 from warehouse.schema import declared_tables
@@ -28,10 +26,7 @@ _registration = threading.RLock()  # connections in one process share their func
 
 @contextmanager
 def floor_function(con: DuckDBPyConnection) -> Iterator[None]:
-    saved = con.execute("SELECT model, with_height, definition FROM floor_models").fetchall()
-    models = {
-        (number, height): FloorModel.from_dict(json.loads(text)) for number, height, text in saved
-    }
+    models = read_models(con)
     stored = read_inputs(con).set_index("building_id")
 
     def predict_floors(*arguments: pa.ChunkedArray) -> pa.Array:

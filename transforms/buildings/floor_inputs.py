@@ -6,8 +6,14 @@ import pandas as pd
 from duckdb import DuckDBPyConnection
 
 from ml.floors.inputs import COLUMNS, EXTRA
-from ml.floors.predict import ALL_RECORDS, FOLDS
+from ml.floors.model import FloorModel
+from ml.floors.predict import ALL_RECORDS, FOLDS, Models
 from ml.floors.rule import MOST_FLOORS
+
+
+def read_models(con: DuckDBPyConnection) -> Models:
+    saved = con.execute("SELECT model, with_height, definition FROM floor_models").fetchall()
+    return {(n, height): FloorModel.from_dict(json.loads(text)) for n, height, text in saved}
 
 
 def read_inputs(con: DuckDBPyConnection) -> pd.DataFrame:
@@ -27,7 +33,8 @@ def read_inputs(con: DuckDBPyConnection) -> pd.DataFrame:
             extra_features
         FROM building_features
         JOIN floor_context USING (building_id)
-        JOIN (SELECT building_id, id_key, floors, other_floors FROM buildings) USING (building_id)
+        JOIN (SELECT building_id, id_key, given_floors AS floors, other_floors FROM buildings)
+            USING (building_id)
         ORDER BY id_key
     """).df()
     extra = rows.pop("extra_features").dropna()

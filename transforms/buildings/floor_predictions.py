@@ -3,33 +3,73 @@
 import json
 from functools import partial
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from ml.floors import model
-from ml.floors.predict import FOLDS, Models, fit_models, predict_floors
+from ml.floors.predict import ALL_RECORDS, FOLDS, Models, fit_models, predict_floors
 from transforms.buildings.floor_inputs import read_inputs
 from transforms.step import Build
 from transforms.tasks import run_tasks
-from warehouse.messages import counted
-from warehouse.schema import replace_table
+from warehouse.messages import counted, listed
+from warehouse.schema import existing_tables, replace_table
+from warehouse.sql import scalar
+
+ENOUGH_OF_ITS_OWN = 200  # records, from which a town's own model beats a loaded one
 
 
 def run(build: Build) -> None:
     rows = read_inputs(build.con)
     recorded, labels, number = (rows[name].to_numpy() for name in ("recorded", "label", "model"))
     in_parallel = partial(run_tasks, build)
-    build.progress("Training the floor models", 0)
-    models = fit_models(rows, labels, number, build.seed, in_parallel)
+    if models := _loaded_models(build, rows):
+        number = np.full(len(rows), ALL_RECORDS)
+    else:
+        build.progress("Training the floor models", 0)
+        settings = _tuned_settings(build)
+        models = fit_models(rows, labels, number, build.seed, in_parallel, settings)
+        build.settings["floors"] = model.SETTINGS | settings | {"folds": FOLDS}
     build.progress("Predicting floors", 0.6)
     result = predict_floors(models, rows, recorded, number, in_parallel)
     result = result.assign(building_id=rows["building_id"], recorded_floors=recorded, model=number)
-    replace_table(
-        build.con, "floor_predictions", pa.Table.from_pandas(result, preserve_index=False)
-    )
+    table = pa.Table.from_pandas(result, preserve_index=False)
+    replace_table(build.con, "floor_predictions", table)
     replace_table(build.con, "floor_models", _as_rows(models))
-    build.settings["floors"] = model.SETTINGS | {"folds": FOLDS}
-    build.notes += _notes(result, rows["label"].count())
+    build.notes += _method_notes(result, rows["label"].count())
+    build.notes += _agreement_notes(result, rows["use_class"] == "other")
+
+
+def _tuned_settings(build: Build) -> dict[str, object]:
+    if "floor_tuning" not in existing_tables(build.con):
+        return {}
+    settings = json.loads(scalar(build.con, "SELECT settings FROM floor_tuning") or "{}")
+    if settings:
+        build.notes.append("Using the settings that evaluate tuned.")
+    return dict(settings)
+
+
+def _loaded_models(build: Build, rows: pd.DataFrame) -> Models:
+    saved = build.con.execute("""
+        SELECT path, with_height, definition FROM loaded_models JOIN sources USING (source_id)
+        QUALIFY source_id = max(source_id) OVER () ORDER BY with_height DESC
+    """).fetchall()
+    if not saved:
+        return {}
+    path = saved[0][0]
+    if rows["label"].count() >= ENOUGH_OF_ITS_OWN:
+        build.notes.append(f"{path} is not used: there are enough records here to train on.")
+        return {}
+    models = {
+        (ALL_RECORDS, with_height): model.FloorModel.from_dict(json.loads(text) | {"loaded": True})
+        for _, with_height, text in saved
+    }
+    build.settings["floors"] = {"model": path}
+    build.notes.append(f"Using the model in {path}.")
+    encoding = models[ALL_RECORDS, saved[0][1]].encoding
+    if encoding and (missing := encoding.missing_from(rows)):
+        build.notes.append(f"It learned from features that are missing here: {listed(missing)}.")
+    return models
 
 
 def _as_rows(models: Models) -> pa.Table:
@@ -46,7 +86,7 @@ def _as_rows(models: Models) -> pa.Table:
     )
 
 
-def _notes(result: pd.DataFrame, label_count: int) -> list[str]:
+def _method_notes(result: pd.DataFrame, label_count: int) -> list[str]:
     methods = result["method"].value_counts()
     notes = [
         f"{counted(n, 'building')} by {name}." for name, n in methods.items() if name != "none"
@@ -61,13 +101,22 @@ def _notes(result: pd.DataFrame, label_count: int) -> list[str]:
             f"No floors for {counted(methods['none'], 'building')} without a height. Load points, "
             "or map a height column."
         )
-    checked = result.dropna(subset=["recorded_floors", "rule_floors"])
-    if len(checked):
-        ours, rule = (
-            (checked[c] == checked["recorded_floors"]).mean() for c in ("floors", "rule_floors")
-        )
+    if beyond := result["out_of_range"].count():
         notes.append(
-            f"Of {counted(len(checked), 'record')} with a height, {ours:.0%} agree with the "
-            f"prediction, and {rule:.0%} with height / 2.65 m."
+            f"{counted(beyond, 'building')} beyond the range that the model learned from: "
+            "see out_of_range."
+        )
+    return notes
+
+
+def _agreement_notes(result: pd.DataFrame, is_other: pd.Series) -> list[str]:
+    notes = []
+    checked = result.dropna(subset=["recorded_floors", "rule_floors"])
+    for other, rows in checked.groupby(is_other):
+        ours, rule = (rows[c].eq(rows["recorded_floors"]).mean() for c in ("floors", "rule_floors"))
+        who = "Buildings that are not homes" if other else "Homes, and buildings of unknown use"
+        notes.append(
+            f"{who}: {ours:.0%} of {counted(len(rows), 'record')} agree with the prediction, and "
+            f"{rule:.0%} with height / 2.65 m."
         )
     return notes

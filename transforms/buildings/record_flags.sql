@@ -4,8 +4,8 @@ WITH evidence AS (
         building_id, id_key, geom, other_floors, recorded_floors, record_doubt,
         predicted.floors, floors_low, floors_high,
         features.use_class, features.year, point_count, coverage,
-        coalesce(height_p70, features.height_max, height_min) AS height,
-        greatest(height_p70, features.height_max, height_min) AS top,
+        coalesce(height_p70, height_max, height_min) AS height,
+        greatest(height_p70, height_max, height_min) AS top,
         height_source LIKE '%points' AS is_scanned
     FROM floor_predictions AS predicted
     JOIN buildings USING (building_id)

@@ -8,7 +8,7 @@ import shapely
 
 from ml.geometry.heights import WIDEST_RING, measure_heights
 from transforms.step import Build
-from transforms.tasks import run_tasks
+from transforms.tasks import as_rows, run_tasks
 from warehouse.messages import counted
 from warehouse.points import Box, points_in, small_cache
 from warehouse.schema import append, create_table
@@ -36,10 +36,7 @@ def run(build: Build) -> None:
 def measure_cell(ids: pa.Array, wkb: pa.Array, points: dict[str, np.ndarray], box: Box) -> pa.Table:
     """A pure task. A building belongs to one cell, and the box reaches around all of it."""
     columns = measure_heights(points, shapely.from_wkb(wkb.to_numpy(zero_copy_only=False)), box)
-    table = pa.table(
-        {"building_id": ids} | {name: pa.array(v, from_pandas=True) for name, v in columns.items()}
-    )
-    return table.filter(~np.isnan(columns["ground_z"]))
+    return as_rows(ids, columns).filter(~np.isnan(columns["ground_z"]))
 
 
 def _cells(build: Build, scans: np.ndarray) -> Iterator[tuple[object, ...]]:

@@ -1,5 +1,8 @@
 """Write a query's rows to a file: whole or not at all, and never over the user's inputs."""
 
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -9,6 +12,7 @@ from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 from warehouse.errors import CitytwinError
 from warehouse.messages import counted, listed
+from warehouse.model_file import write_model
 
 WRITERS = {  # module:function, imported only when needed
     ".csv": "text:write_csv",
@@ -33,21 +37,41 @@ def export(
 ) -> ExportReport:
     if out.suffix.lower() not in WRITERS:
         raise CitytwinError(f"{out} names no export format. End it in one of: {listed(WRITERS)}.")
-    if out.exists():
-        _check_replaceable(con, out, warehouse)
     module, function = WRITERS[out.suffix.lower()].split(":")
     write = getattr(import_module(f"{__package__}.{module}"), function)
+    with _replacing(con, out, warehouse) as draft:
+        return ExportReport(out, write(con, rows, draft))
+
+
+def export_model(con: DuckDBPyConnection, out: Path, warehouse: Path) -> None:
+    """The models that learned from all records."""
+    saved = con.execute(
+        "SELECT with_height, definition FROM floor_models "
+        "WHERE model = 0 AND method LIKE '%boosting%'"
+    ).fetchall()
+    if not saved:
+        raise CitytwinError(f"{warehouse} has no trained model. Load more records, and build it.")
+    if out.suffix.lower() != ".json":
+        raise CitytwinError(f"{out} is no name for a model. End it in .json.")
+    with _replacing(con, out, warehouse) as draft:
+        write_model(draft, {with_height: json.loads(text) for with_height, text in saved})
+
+
+@contextmanager
+def _replacing(con: DuckDBPyConnection, out: Path, warehouse: Path) -> Iterator[Path]:
+    """A path to write to, which becomes `out` if all goes well."""
+    if out.exists():
+        _check_replaceable(con, out, warehouse)
     try:
         with TemporaryDirectory(dir=out.parent, prefix=".citytwin-") as folder:
             draft = Path(folder, out.name)
-            count = write(con, rows, draft)
+            yield draft
             draft.replace(out)
     except OSError as error:
         raise CitytwinError(
             f"{out} cannot be written ({error.strerror or error}). Check that its folder exists "
             "and has room, and that no other program has it open."
         ) from error
-    return ExportReport(out, count)
 
 
 def _check_replaceable(con: DuckDBPyConnection, out: Path, warehouse: Path) -> None:

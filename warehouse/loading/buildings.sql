@@ -1,17 +1,38 @@
 -- One row a building with a footprint: for each column, the value of the source that ranks
--- highest among those that have one. A register outranks footprints, a later file an earlier one.
-WITH ranked AS NOT MATERIALIZED (
-    SELECT *, (geom IS NULL)::BIGINT * 4294967296 + source_id AS rank FROM building_rows
+-- highest among those that have one. Units and registers outrank footprints, and a later file
+-- an earlier one.
+WITH current_units AS (
+    FROM units
+    QUALIFY row_key IS NULL OR source_id = max(source_id) OVER (PARTITION BY row_key)
+),
+
+unit_totals AS (
+    SELECT
+        id_key,
+        max(source_id) AS source_id,
+        count(*) AS units,
+        -- A sum with a unit missing would pass for a measurement.
+        CASE WHEN count(net_area) = count(*) THEN round(kahan_sum(net_area), 3) END AS net_area,
+        array_to_string(list_sort(list(DISTINCT use) FILTER (use IS NOT NULL)), ',') AS use,
+        CASE WHEN min(use_class) = max(use_class) THEN min(use_class)
+            WHEN count(use_class) > 0 THEN 'mixed'
+        END AS use_class
+    FROM current_units
+    GROUP BY id_key
+),
+
+ranked AS NOT MATERIALIZED (
+    SELECT *, (geom IS NULL)::BIGINT * 4294967296 + source_id AS rank
+    FROM (FROM building_rows UNION ALL BY NAME FROM unit_totals)
 ),
 
 merged AS (
     SELECT
         id_key,
         arg_min(building_id, rank) AS building_id,
-        arg_max(COLUMNS([
-            'geom', 'address', 'year', 'use', 'use_class', 'units', 'net_area', 'floors',
-            'height', 'height_max', 'ground_z', 'roof_min_z', 'roof_max_z'
-        ]), rank),
+        arg_max(COLUMNS('^(geom|address|year|use|use_class|units|net_area)$'), rank),
+        -- Renamed, so that a join with the features or the predictions has one of each name.
+        arg_max(COLUMNS('^(floors|height.*|.*_z|roof_shape)$'), rank) AS "given_\1",
         flatten(list(list_append(other_floors, floors))) AS all_floors,
         list_sort(list((rank, extra_features)) FILTER (extra_features IS NOT NULL)) AS features,
         list_sort(list((rank, attributes)) FILTER (attributes IS NOT NULL)) AS others
@@ -21,7 +42,7 @@ merged AS (
 
 SELECT
     * EXCLUDE (all_floors, features, others),
-    nullif(list_sort(list_distinct(list_filter(all_floors, lambda n: n <> floors))), [])
+    nullif(list_sort(list_distinct(list_filter(all_floors, lambda n: n <> given_floors))), [])
         AS other_floors,
     list_reduce([row[2] FOR row IN features], lambda a, b: json_merge_patch(a, b))
         AS extra_features,

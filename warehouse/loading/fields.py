@@ -2,47 +2,59 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from duckdb import DuckDBPyConnection
 
 from warehouse.errors import CitytwinError
 from warehouse.loading.options import LoadOptions, Source
+from warehouse.loading.roles import ROLES
 from warehouse.loading.uses import use_classes
 from warehouse.loading.values import MEASURES, PLACEHOLDER, AmbiguousNumber, as_text, read_numbers
 from warehouse.messages import counted, listed
 from warehouse.readers.rows import Rows
 from warehouse.schema import append
 
-VERTICAL_ROLES = ("height", "height_max", "ground_z", "roof_min_z", "roof_max_z")
+VERTICAL_ROLES = [role for role in MEASURES if role.startswith("height") or role.endswith("_z")]
+ROOF_SHAPES = {"flat": "flat", "stepped": "stepped"} | dict.fromkeys(
+    ("slanted", "pitched", "gabled", "hipped", "mansard"), "slanted"
+)
 TALLEST_USUAL_STOREY = 7  # in metres it is about 3, in feet about 10
 LOWEST_USUAL_BUILDING_IN_FEET = 10
 
 
-def read_fields(
+def building_fields(
     con: DuckDBPyConnection, source: Source, options: LoadOptions, rows: Rows, in_feet: bool
 ) -> dict[str, pa.Array]:
-    """A column for every role but the id, all NULL where the file has none."""
-    length = len(rows.numbers)
-    numbers = {
-        role: _numbers(con, source, rows, role)
-        if role in source.mapping
-        else np.full(length, np.nan)
-        for role in MEASURES
-    }
+    """A column for every role of a building but the id, all NULL where the file has none."""
+    roles = (role for role in ROLES["buildings"] if role in MEASURES)
+    numbers = {role: number_field(con, source, rows, role) for role in roles}
     unit = options.height_unit or _height_unit(source, numbers, in_feet)
     for role in VERTICAL_ROLES:
         numbers[role] *= unit
-    texts = {
-        role: as_text(rows.table[source.mapping[role]])
-        if role in source.mapping
-        else pa.nulls(length, pa.string())
-        for role in ("address", "use", "second_use")
+    return {
+        **{role: pa.array(values, from_pandas=True) for role, values in numbers.items()},
+        **use_fields(source, options, rows),
+        "address": text_field(source, rows, "address"),
+        "roof_shape": _roof_shapes(source, text_field(source, rows, "roof_shape")),
     }
-    texts["use_class"] = use_classes(texts["use"], texts.pop("second_use"), options.residential)
-    _check_homes(source, options, texts["use"], texts["use_class"])
-    return texts | {role: pa.array(values, from_pandas=True) for role, values in numbers.items()}
 
 
-def _numbers(con: DuckDBPyConnection, source: Source, rows: Rows, role: str) -> np.ndarray:
+def text_field(source: Source, rows: Rows, role: str) -> pa.Array:
+    if role not in source.mapping:
+        return pa.nulls(len(rows.numbers), pa.string())
+    return as_text(rows.table[source.mapping[role]])
+
+
+def use_fields(source: Source, options: LoadOptions, rows: Rows) -> dict[str, pa.Array]:
+    uses = text_field(source, rows, "use")
+    classes = use_classes(uses, text_field(source, rows, "second_use"), options.residential)
+    _check_homes(source, options, uses, classes)
+    return {"use": uses, "use_class": classes}
+
+
+def number_field(con: DuckDBPyConnection, source: Source, rows: Rows, role: str) -> np.ndarray:
+    if role not in source.mapping:
+        return np.full(len(rows.numbers), np.nan)
     name = source.mapping[role]
     try:
         numbers, reasons = read_numbers(role, rows.table[name])
@@ -107,3 +119,12 @@ def _check_homes(source: Source, options: LoadOptions, uses: pa.Array, classes: 
             f"No value of {source.mapping['use']} is known to be a home. Name those that are with "
             f"--residential. Its values: {values}."
         )
+
+
+def _roof_shapes(source: Source, words: pa.Array) -> pa.Array:
+    known = pc.index_in(pc.utf8_lower(words), pa.array(list(ROOF_SHAPES)))
+    if unknown := known.null_count - words.null_count:
+        source.notes.append(
+            f"Left {counted(unknown, 'roof shape')} unknown. Known are: {listed(ROOF_SHAPES)}."
+        )
+    return pa.array(list(ROOF_SHAPES.values())).take(known)

@@ -10,35 +10,13 @@ from duckdb import DuckDBPyConnection
 
 from warehouse.errors import CitytwinError
 from warehouse.loading.files import find_files
-from warehouse.loading.merge import check_shared_ids, merge_buildings
+from warehouse.loading.kinds import KINDS
+from warehouse.loading.merge import check_shared_ids, merge_sources
 from warehouse.loading.options import LoadOptions, Source
 from warehouse.loading.roles import ROLES
 from warehouse.messages import Progress, counted, listed
 from warehouse.schema import insert_row
 from warehouse.sql import scalar
-
-
-@dataclass(frozen=True)
-class Kind:
-    loader: str  # module:function, imported only when needed
-    noun: str
-    suffixes: tuple[str, ...]  # of the files taken from a folder
-    tables: tuple[str, ...] = ("building_rows", "rejects", "ignored_values")
-
-
-KINDS = {
-    "buildings": Kind(
-        "building_rows:load_rows",
-        "building",
-        (".gpkg", ".shp", ".geojson", ".fgb", ".sqlite", ".gdb", ".parquet", ".geoparquet"),
-    ),
-    "records": Kind(
-        "building_rows:load_rows",
-        "record",
-        (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"),
-    ),
-    "points": Kind("scans:load_points", "point", (".las", ".laz"), ("points",)),
-}
 
 
 @dataclass(frozen=True, repr=False)
@@ -96,15 +74,20 @@ def load(
     if replace and (superseded := _forget(con, kind, "true", [])):
         notes.append(f"Superseded {listed(Path(path).name for path in superseded)}.")
     sources = [Source(first_id + done, kind, path) for done, path in enumerate(paths)]
-    loader(con, sources, options, progress)
+    if kind == "points":  # tiles are one stream
+        loader(con, sources, options, progress)
+    else:
+        for done, source in enumerate(sources):
+            progress(f"Loading {source.path.name}", done / len(sources))
+            loader(con, source, options)
     for source in sources:
         _record(con, source, options.layer)
     if kind == "buildings":
         for source in sources:
             check_shared_ids(con, source)
-    if kind != "points":
+    if kind in ROLES:
         progress("Merging by id", 1)
-        notes += merge_buildings(con)
+        notes += merge_sources(con)
     return LoadReport(kind, sources, notes)
 
 

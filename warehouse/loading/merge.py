@@ -1,4 +1,4 @@
-"""Merge the sources' rows into `buildings`, and account for those that fit no building."""
+"""Merge the sources' rows into `buildings` and `census`, and list those that match nothing."""
 
 from duckdb import DuckDBPyConnection
 
@@ -9,23 +9,32 @@ from warehouse.schema import replace_table
 from warehouse.sql import scalar, sql_file
 
 SAME_BUILDING_WITHIN = 50  # m
+UNMATCHED = {  # kind: what a row is called, and what it has to match in which table
+    "records": ("register row", "building", "buildings"),
+    "units": ("unit", "building", "buildings"),
+    "census": ("census row", "neighbourhood", "census"),
+}
 
 
-def merge_buildings(con: DuckDBPyConnection) -> list[str]:
-    """Returns what there is to say about register rows that match no building."""
-    replace_table(con, "buildings", sql_file(__package__, "buildings"))
-    con.execute(sql_file(__package__, "unmatched"))
-    count, example = con.execute(
-        "SELECT count(*), min(id) FROM rejects WHERE cause = 'unmatched'"
-    ).fetchall()[0]
-    if not count:
-        return []
-    known = scalar(con, "SELECT min(building_id) FROM buildings")
-    advice = f"footprints have ids such as {known}" if known else "no footprints are loaded yet"
-    return [
-        f"No building matches {counted(count, 'register row')}, such as {example}: {advice}. "
-        "They are listed in rejects until one does."
-    ]
+def merge_sources(con: DuckDBPyConnection) -> list[str]:
+    """Returns what there is to say about rows that match nothing."""
+    for table in ("buildings", "census"):
+        replace_table(con, table, sql_file(__package__, table))
+    for statements in ("without_units", "unmatched"):
+        con.execute(sql_file(__package__, statements))
+    notes = []
+    for kind, count, example in con.execute("""
+        SELECT kind, count(*), min(id) FROM rejects JOIN sources USING (source_id)
+        WHERE cause = 'unmatched' GROUP BY kind ORDER BY kind
+    """).fetchall():
+        noun, thing, table = UNMATCHED[kind]
+        known = scalar(con, f"FROM {table} LIMIT 1")
+        advice = f"the polygons have ids such as {known}" if known else "no polygons are loaded yet"
+        notes.append(
+            f"No {thing} matches {counted(count, noun)}, such as {example}: {advice}. "
+            "They are listed in rejects until one does."
+        )
+    return notes
 
 
 def check_shared_ids(con: DuckDBPyConnection, source: Source) -> None:

@@ -7,31 +7,51 @@ from warehouse.errors import CitytwinError
 from warehouse.messages import listed
 from warehouse.readers.rows import name_key
 
-# After the role's own name: those of BAG, BD TOPO (shapefile, then GeoPackage) and CityGML.
-STANDARD_NAMES = {
-    "id": ("building_id", "identificatie", "pandidentificatie", "cleabs", "gml_id"),
-    "address": (),
-    "year": ("bouwjaar", "oorspronkelijkbouwjaar", "date_app", "date_d_apparition",
-             "yearofconstruction"),
-    "use": ("gebruiksdoel", "usage1", "usage_1", "function", "usage"),
-    "second_use": ("usage2", "usage_2"),
-    "units": ("aantal_verblijfsobjecten", "nb_logts", "nombre_de_logements"),
-    "net_area": (),
-    "floors": ("nb_etages", "nombre_d_etages", "storeysaboveground"),
-    "height": ("hauteur",),
-    "height_max": ("measuredheight",),
-    "ground_z": ("z_min_sol", "altitude_minimale_sol"),
-    "roof_min_z": ("z_min_toit", "altitude_minimale_toit"),
-    "roof_max_z": ("z_max_toit", "altitude_maximale_toit"),
-}  # fmt: skip
-ROLES = {"buildings": tuple(STANDARD_NAMES), "records": ("id", "floors", "year", "address")}
+# For each role, the names that need no --map, after the role's own: those of BAG, BD TOPO
+# (shapefile, then GeoPackage), CityGML and CBS.
+BUILDINGS = {
+    "id": "building_id identificatie pandidentificatie cleabs gml_id",
+    "address": "",
+    "year": "bouwjaar oorspronkelijkbouwjaar oorspronkelijk_bouwjaar date_app date_d_apparition "
+    "yearofconstruction",
+    "use": "gebruiksdoel usage1 usage_1 function usage",
+    "second_use": "usage2 usage_2",
+    "units": "aantal_verblijfsobjecten nb_logts nombre_de_logements",
+    "net_area": "",
+    "floors": "nb_etages nombre_d_etages storeysaboveground",
+    "height": "hauteur",
+    "height_min": "",
+    "height_p50": "",
+    "height_max": "measuredheight",
+    "ground_z": "z_min_sol altitude_minimale_sol",
+    "roof_min_z": "z_min_toit altitude_minimale_toit",
+    "roof_max_z": "z_max_toit altitude_maximale_toit",
+    "roof_shape": "",
+}
+ROLES = {
+    "buildings": BUILDINGS,
+    "records": {role: BUILDINGS[role] for role in ("id", "floors", "year", "address")},
+    "units": {
+        "building_id": "pandidentificatie pand_id",
+        "id": "unit_id identificatie",
+        "use": "gebruiksdoel",
+        "net_area": "oppervlakte",
+    },
+    "census": {
+        "id": "census_id buurtcode bu_code gwb_code_10 code",
+        "population": "aantal_inwoners aant_inw a_inw",
+        "population_density": "bevolkingsdichtheid_inwoners_per_km2 bev_dichth bev_dich",
+        "multi_household": "percentage_meergezinswoning p_mgezw",
+        "cafes": "cafe_gemiddeld_aantal_binnen_1_km av1_cafe",
+    },
+}
 
 
-def names_for(role: str, mapping: Mapping[str, str]) -> tuple[str, ...]:
+def names_for(role: str, mapping: Mapping[str, str], kind: str = "buildings") -> tuple[str, ...]:
     """The column names that can play this role, best first. `--map role=` leaves none."""
     if role in mapping:
         return (name_key(mapping[role]),) if mapping[role] else ()
-    return (role, *STANDARD_NAMES[role])
+    return (role, *ROLES[kind][role].split())
 
 
 def choose_columns(
@@ -46,7 +66,7 @@ def choose_columns(
     free = {name_key(column): column for column in columns if column not in mapped.values()}
     chosen = {}
     for role in ROLES[kind]:
-        named = (free[name] for name in names_for(role, mapping) if name in free)
+        named = (free[name] for name in names_for(role, mapping, kind) if name in free)
         if column := mapped.get(role) or next(named, None):
             chosen[role] = column
             if role not in mapped and name_key(f"{column} (2)") in free:

@@ -16,10 +16,9 @@ UNKNOWN = re.compile(r"indiff[ée]renci[ée]|unknown|onbekend|yes|31001_9998|")
 ANNEX = "annexe"  # a house with its garage is not mixed
 
 
-def use_classes(uses: pa.Array, second: pa.Array | None, homes: Sequence[str]) -> pa.Array:
+def use_classes(uses: pa.Array, second: pa.Array, homes: Sequence[str]) -> pa.Array:
     """Each row's class. All NULL if no use is a known home, since then the codes mean nothing."""
-    if second is not None:
-        uses = pc.coalesce(pc.binary_join_element_wise(uses, second, ","), uses)
+    uses = pc.coalesce(pc.binary_join_element_wise(uses, second, ","), uses)
     coded = uses.dictionary_encode()
     named = {_code(home) for home in homes}
     classes = [_use_class(use, named) for use in coded.dictionary.to_pylist()]

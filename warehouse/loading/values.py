@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 PLACEHOLDER = "a placeholder for unknown"
-NINES = (9999, -9999, -999, 99999, -99999, 999999, -99999999, -32768)
-BLANKS = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
+NINES = (9999, 99999, 999999)
+NEGATIVE_NINES = (-999, -9999, -99995, -99997, -99999, -99999999, -32768)  # in any column
+BLANKS = {"", ".", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
 EITHER_MARK = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # 1,234: a thousand and more, or one and a bit
 
 
@@ -29,19 +30,25 @@ class Measure:
     thousands: bool = False  # whether true values reach a thousand
 
 
-HEIGHT = Measure(0.01, 3000, (0, -1, 999), unit="m")  # high enough for feet
-ALTITUDE = Measure(-1500, 20000, unit="m", thousands=True)
+HEIGHT = Measure(0.01, 3000, (0, -1, 999, *NINES), unit="m")  # high enough for feet
+ALTITUDE = Measure(-1500, 20000, NINES, unit="m", thousands=True)
 MEASURES = {
     # Wide on purpose: an impossible count is a record to flag, not a value to lose.
-    "floors": Measure(-1e9, 1e9, (999,), whole=True, unit="floors?|storeys?|stories|story"),
-    "year": Measure(1, 2100, (0, -1, 1005), whole=True),
-    "units": Measure(0, 50_000, (-1,), whole=True, thousands=True),
-    "net_area": Measure(1.01, 5e6, (0, 1, -1), unit="m2|m²", thousands=True),
+    "floors": Measure(-1e9, 1e9, (999, *NINES), whole=True, unit="floors?|storeys?|stories|story"),
+    "year": Measure(1, 2100, (0, -1, 1005, *NINES), whole=True),
+    "units": Measure(0, 50_000, (-1, *NINES), whole=True, thousands=True),
+    "net_area": Measure(1.01, 5e6, (0, 1, -1, *NINES), unit="m2|m²", thousands=True),
     "height": HEIGHT,
+    "height_min": HEIGHT,
+    "height_p50": HEIGHT,
     "height_max": HEIGHT,
     "ground_z": ALTITUDE,
     "roof_min_z": ALTITUDE,
     "roof_max_z": ALTITUDE,
+    "population": Measure(0, 5e7, whole=True, thousands=True),
+    "population_density": Measure(0, 2e6, thousands=True),
+    "multi_household": Measure(0, 100, unit="%"),
+    "cafes": Measure(0, 5000),
 }
 
 
@@ -79,7 +86,9 @@ def read_numbers(role: str, column: pa.ChunkedArray) -> tuple[np.ndarray, np.nda
     if measure.whole:
         reasons[np.abs(numbers - np.round(numbers)) > 0] = "not a whole number"
     reasons[(numbers < measure.lowest) | (numbers > measure.highest)] = "out of range"
-    placeholders = NINES + measure.placeholders + (_habits(numbers) if role == "floors" else ())
+    placeholders = (
+        NEGATIVE_NINES + measure.placeholders + (_habits(numbers) if role == "floors" else ())
+    )
     reasons[np.isin(numbers, placeholders)] = PLACEHOLDER
     numbers[reasons.astype(bool)] = np.nan
     return numbers, reasons

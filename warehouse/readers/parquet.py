@@ -39,5 +39,13 @@ def read_parquet(path: Path, with_geometry: bool) -> Rows:
         return rows
 
 
+def is_plain_parquet(path: Path) -> bool:
+    """Whether it is a Parquet table that is no GeoParquet."""
+    with reading(path, "Parquet", "Export or download it again."):
+        return path.suffix.lower() in SUFFIXES and b"geo" not in (
+            pq.read_metadata(path).metadata or {}
+        )
+
+
 def _is_binary(kind: pa.DataType) -> bool:
     return getattr(kind, "storage_type", kind) in (pa.binary(), pa.large_binary())

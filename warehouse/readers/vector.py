@@ -18,7 +18,7 @@ from warehouse.readers.rows import Rows, name_key, named_table
 
 def read_vector(path: Path, layer: str | None) -> Rows:
     remedy = "Check that it is complete, or convert it to GeoPackage."
-    with reading(path, "footprints", remedy), _offline():
+    with reading(path, "a map layer", remedy), _offline():
         layer = _choose_layer(path, layer)
         info = pyogrio.read_info(path, layer=layer, force_feature_count=True)
         # Not read_arrow or ST_Read, which fail on curves. Without max_features some drivers
@@ -63,10 +63,11 @@ def _choose_layer(path: Path, wanted: str | None) -> str:
         fitting = [name for name in layers if name_key(name) == name_key(wanted)]
     else:
         fitting = [n for n, kind in layers.items() if "Point" not in kind and "Line" not in kind]
+        fitting = [name for name in fitting if name == "buurten"] or fitting  # the finest of CBS's
     if len(fitting) != 1:
         found = f"no layer {wanted}" if wanted else f"{len(fitting)} layers of polygons"
         raise CitytwinError(
-            f"{path} has {found}. Name the footprints with --layer. "
+            f"{path} has {found}. Name one with --layer. "
             f"Its layers: {listed(f'{name} ({kind})' for name, kind in layers.items())}."
         )
     return str(fitting[0])

@@ -11,13 +11,16 @@ from warehouse.loading.options import Source
 from warehouse.messages import counted
 from warehouse.readers.rows import Rows
 
-LARGEST_FOOTPRINT = 2e6  # m²: twice the largest building on Earth
-WIDEST_FOOTPRINT = 10_000  # m
+WIDEST_FOOTPRINT = 2500  # m: an airport terminal is under 2 km
 POLYGONS = (GeometryType.POLYGON, GeometryType.MULTIPOLYGON)
 
 
-def read_footprints(
-    con: DuckDBPyConnection, source: Source, rows: Rows, given: CRS | None
+def read_polygons(
+    con: DuckDBPyConnection,
+    source: Source,
+    rows: Rows,
+    given: CRS | None,
+    widest: float = WIDEST_FOOTPRINT,
 ) -> tuple[np.ndarray, Placement | None]:
     """A polygon for each row. Where there is None, `rows.problems` says why."""
 
@@ -47,11 +50,10 @@ def read_footprints(
     is_sound = np.isin(shapely.get_type_id(shapes), POLYGONS) & shapely.is_valid(shapes)
     broken = ~is_sound & ~shapely.is_missing(shapes)
     shapes[broken] = [_repair(shape) for shape in shapes[broken]]
-    area = shapely.area(shapes)
-    drop(area < 1e-4, "a polygon without area")
+    drop(shapely.area(shapes) < 1e-4, "a polygon without area")
     with np.errstate(invalid="ignore"):
         width = (bounds[:, 2:] - bounds[:, :2]).max(axis=1)
-    drop((area > LARGEST_FOOTPRINT) | (width > WIDEST_FOOTPRINT), "too large to be a building")
+    drop(width > widest, "too large to be a building")
     if repaired := int(np.count_nonzero(broken & ~shapely.is_missing(shapes))):
         source.notes.append(f"Repaired {counted(repaired, 'invalid polygon')}.")
     return shapes, placement

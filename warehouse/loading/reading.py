@@ -1,0 +1,56 @@
+"""Pick the reader for a file. Each is imported only when needed: GDAL alone takes half a second."""
+
+from pathlib import Path
+
+from warehouse.errors import CitytwinError
+from warehouse.loading.options import LoadOptions, Source
+from warehouse.loading.roles import choose_columns, names_for
+from warehouse.messages import listed
+from warehouse.readers import parquet, sheets
+from warehouse.readers.rows import Rows
+
+LARGEST_SHEET_BYTES = 2**30  # a national register is some hundreds of MB
+SHEET_SUFFIXES = sheets.TEXT_SUFFIXES + sheets.WORKBOOK_SUFFIXES
+
+
+def read_shapes(path: Path, layer: str | None) -> Rows:
+    if path.suffix.lower() in parquet.SUFFIXES:
+        return parquet.read_parquet(path, with_geometry=True)
+    from warehouse.readers.vector import read_vector
+
+    return read_vector(path, layer)
+
+
+def read_table(source: Source, options: LoadOptions, key_role: str) -> Rows:
+    """Rows without shapes. In a sheet, the header is the row that names the key's column."""
+    path, suffix = source.path, source.path.suffix.lower()
+    if suffix in parquet.SUFFIXES:
+        return parquet.read_parquet(path, with_geometry=False)
+    if suffix not in SHEET_SUFFIXES:
+        raise CitytwinError(f"{path} is not a table format. Save it as CSV, XLSX or Parquet.")
+    if path.stat().st_size > LARGEST_SHEET_BYTES:
+        raise CitytwinError(f"{path} is over 1 GiB. Split it, or save it as Parquet.")
+    key_names = names_for(key_role, options.mapping, source.kind)
+    try:
+        if suffix in sheets.WORKBOOK_SUFFIXES:
+            rows = sheets.read_workbook(path, key_names, options.layer)
+        else:
+            rows = sheets.read_csv(path, key_names)
+    except CitytwinError as error:
+        raise CitytwinError(str(error).replace("--map id=", f"--map {key_role}=")) from error
+    if not len(rows.numbers):
+        raise CitytwinError(f"{path} has a header but no rows. Export it again.")
+    return rows
+
+
+def map_roles(source: Source, options: LoadOptions, rows: Rows, needed: str | None = None) -> None:
+    """Enter in `source` what was read, and which column plays each role."""
+    columns = rows.table.column_names
+    source.layer = rows.layer
+    source.notes += rows.notes
+    source.mapping = choose_columns(source.path, source.kind, columns, options.mapping)
+    if needed and needed not in source.mapping:
+        raise CitytwinError(
+            f"{source.path} has no column named {needed}. Name it with --map {needed}=COLUMN. "
+            f"Its columns: {listed(columns)}."
+        )
