@@ -8,6 +8,9 @@ from numba import njit
 from ml.geometry.grid import Grid, edges_between, is_inside, is_within, make_grid, points_near
 from ml.geometry.outlines import Outlines, outlines
 from ml.geometry.planes import keep_planar
+from ml.geometry.quantiles import quantile
+from ml.geometry.roof_shapes import shape_names
+from ml.geometry.scan_roofs import roof_form
 
 UNCLASSIFIED, GROUND, BUILDING = 1, 2, 6  # ASPRS classes; 0 is unclassified too
 GROUND_RING = 3.0  # m around the footprint; doubled while it holds too few points
@@ -19,7 +22,17 @@ WALL_DROP = 2.0  # m: a point this far below the top of its patch is on a wall
 LEAST_SPREAD = 0.1  # of the footprint's box; less is a sliver at the edge of the scan
 LEAST_PLANAR_COVERAGE = 0.25  # a van on an empty plot is flat too
 LOWEST_PLANAR_ROOF = 1.8  # m
-ROOF_COLUMNS = ("point_count", "coverage", "height_min", "height_p50", "height_p70", "height_max")
+ROOF_COLUMNS = (
+    "point_count",
+    "coverage",
+    "height_min",
+    "height_p50",
+    "height_p70",
+    "height_max",
+    "roof_shape",
+    "ridge_minus_eave",
+)
+MEASURED = ROOF_COLUMNS.index("height_max")  # NaN where no roof was found
 
 
 def measure_heights(
@@ -37,16 +50,16 @@ def measure_heights(
     roofs = _roofs(grid_of(classes == BUILDING), ground, footprints, ground_z, False)
 
     # Many scans class only the ground. Roofs are then the flat places where pulses end.
-    unclassed = np.isnan(roofs[:, -1]) & ~np.isnan(ground_z)
+    unclassed = np.isnan(roofs[:, MEASURED]) & ~np.isnan(ground_z)
     if unclassed.any():
         rest = grid_of((classes <= UNCLASSIFIED) & points["last_return"])
         levels = np.where(unclassed, ground_z, np.nan)
         flat = _roofs(rest, ground, footprints, levels, True)
-        unclassed &= ~np.isnan(flat[:, -1])
+        unclassed &= ~np.isnan(flat[:, MEASURED])
         roofs[unclassed] = flat[unclassed]
-    return {"ground_z": ground_z, "by_shape": unclassed} | dict(
-        zip(ROOF_COLUMNS, roofs.T, strict=True)
-    )
+    columns = dict(zip(ROOF_COLUMNS, roofs.T, strict=True))
+    columns["roof_shape"] = shape_names(columns["roof_shape"])
+    return {"ground_z": ground_z, "by_shape": unclassed} | columns
 
 
 @njit(cache=True, nogil=True)
@@ -62,7 +75,7 @@ def _ground_levels(ground: Grid, footprints: Outlines) -> np.ndarray:
         if count >= FEWEST_POINTS:
             for k in range(count):
                 z[k] = ground.xyz[found[k], 2]
-            levels[b] = _quantile(z[:count], 0.5)
+            levels[b] = quantile(z[:count], 0.5)
     return levels
 
 
@@ -91,29 +104,34 @@ def _roofs(
         coverage, low, high = _interior(roof.xyz, found, count, edges, bounds)
         rows[b, 0], rows[b, 1] = count, coverage
         # Low coverage alone is no reason to give up: a wet roof answers only along its rim.
-        if count < FEWEST_POINTS or _spread(roof.xyz, found, count, bounds) < LEAST_SPREAD:
+        if count < FEWEST_POINTS or not _is_spread(roof.xyz, found, count, bounds):
             continue
         if by_shape and coverage < LEAST_PLANAR_COVERAGE:
             continue
+        shape, rise = roof_form(roof.xyz, found, count, bounds)
         if coverage < 0.5 and points_near(ground, edges, bounds, -INSET, found) > 2 * count:
             continue  # an empty plot, with a strip of the neighbour's roof
         for k in range(count):
             z[k] = roof.xyz[found[k], 2]
-        p50, p70 = _quantile(z[:count], 0.5), _quantile(z[:count], 0.7)
+        p50, p70 = quantile(z[:count], 0.5), quantile(z[:count], 0.7)
         if p70 > ground_z[b]:
             rows[b, 2], rows[b, 3] = min(low, p50) - ground_z[b], p50 - ground_z[b]
             rows[b, 4], rows[b, 5] = p70 - ground_z[b], max(high, p70) - ground_z[b]
+            rows[b, 6], rows[b, 7] = shape, rise
     return rows
 
 
 @njit(cache=True, nogil=True)
-def _spread(xyz: np.ndarray, found: np.ndarray, count: int, bounds: np.ndarray) -> float:
-    """The points' bounding box, as a share of the footprint's."""
+def _is_spread(xyz: np.ndarray, found: np.ndarray, count: int, bounds: np.ndarray) -> bool:
+    """Whether the points' bounding box is LEAST_SPREAD of the footprint's."""
+    whole = (bounds[2] - bounds[0]) * (bounds[3] - bounds[1])
     west, south, east, north = np.inf, np.inf, -np.inf, -np.inf
     for k in range(count):
         x, y = xyz[found[k], 0], xyz[found[k], 1]
         west, south, east, north = min(west, x), min(south, y), max(east, x), max(north, y)
-    return (east - west) * (north - south) / ((bounds[2] - bounds[0]) * (bounds[3] - bounds[1]))
+        if (east - west) * (north - south) / whole >= LEAST_SPREAD:
+            return True
+    return False
 
 
 @njit(cache=True, nogil=True)
@@ -127,17 +145,18 @@ def _interior(
     top = np.full((rows + 1, columns + 1), -np.inf)
     band = np.empty((len(edges), 6))
     every = edges_between(edges, -np.inf, np.inf, band)
+    low, high = np.inf, -np.inf
     for k in range(count):
         x, y, z = xyz[found[k], 0], xyz[found[k], 1], xyz[found[k], 2]
         row, column = int((y - bounds[1]) / depth), int((x - bounds[0]) / width)
         if z > top[row, column] and not is_within(band, every, x, y, INSET):
-            top[row, column] = z
-    low, high = np.inf, -np.inf
+            top[row, column], high = z, max(high, z)
     for k in range(count):
         x, y, z = xyz[found[k], 0], xyz[found[k], 1], xyz[found[k], 2]
+        if z >= low:
+            continue
         above = top[int((y - bounds[1]) / depth), int((x - bounds[0]) / width)]
-        high = max(high, above)
-        if above - WALL_DROP < z < low and not is_within(band, every, x, y, INSET):
+        if z > above - WALL_DROP and not is_within(band, every, x, y, INSET):
             low = z
     patches = covered = 0
     for row in range(rows):
@@ -150,32 +169,3 @@ def _interior(
                 covered += top[row, column] > -np.inf
     # A footprint too thin for any patch is covered by any point.
     return (covered / patches if patches else min(count, 1.0)), low, high
-
-
-@njit(cache=True, nogil=True)
-def _quantile(values: np.ndarray, share: float) -> float:
-    """numpy's linear quantile, by quickselect in place: numba's own takes seconds to compile."""
-    position = share * (len(values) - 1)
-    rank, left, right = int(position), 0, len(values) - 1
-    while left < right:
-        pivot, below = values[(left + right) // 2], left
-        for i in range(left, right + 1):  # no branch on the data, which could not be predicted
-            value = values[i]
-            values[i], values[below] = values[below], value
-            below += value < pivot
-        if rank < below:
-            right = below - 1
-            continue
-        left = below
-        for i in range(
-            below, right + 1
-        ):  # set aside all that equal the pivot: flat roofs have many
-            value = values[i]
-            values[i], values[left] = values[left], value
-            left += value <= pivot
-        if rank < left:
-            break
-    above = values[-1]
-    for i in range(rank + 1, len(values)):
-        above = min(above, values[i])
-    return values[rank] + (position - rank) * (above - values[rank])

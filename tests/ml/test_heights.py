@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ml.geometry.grid import make_grid, points_near
-from ml.geometry.heights import _quantile, measure_heights
+from ml.geometry.heights import measure_heights
 from ml.geometry.outlines import outlines
+from ml.geometry.quantiles import quantile
 from tests.files import X, Y, box, scene
 
 AREA = (X - 60, Y - 60, X + 90, Y + 90)
@@ -105,6 +106,6 @@ def test_points_near_a_polygon_are_those_that_shapely_finds(seed, reach):
 
 @given(st.lists(st.integers(-5, 5) | st.floats(-100, 100), min_size=1), st.sampled_from([0.5, 0.7]))
 def test_the_quantile_is_numpys(values, share):
-    assert _quantile(np.array(values, float), share) == pytest.approx(
+    assert quantile(np.array(values, float), share) == pytest.approx(
         np.quantile(values, share), abs=1e-9
     )
