@@ -1,0 +1,1 @@
+"""`citytwin evaluate DB floors`: tables in, `ml.floors.study`, tables out."""
