@@ -23,6 +23,7 @@ test: lint
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.fit
 	$(BIN)/python -m benchmarks.accuracy
 
 docs: $(READY)

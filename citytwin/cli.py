@@ -1,6 +1,7 @@
 """The command line. Each command is one call of the library."""
 
 import io
+import os
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -66,7 +67,7 @@ def load(
     date: Annotated[str | None, Option(metavar="YYYY-MM-DD", help="When a scan was flown.")] = None,
     layer: Annotated[str | None, Option(metavar="NAME", help="The layer or sheet.")] = None,
     height_unit: Annotated[
-        str | None, Option(metavar="m|ft", help="The unit of height columns, or of a scan's z.")
+        str | None, Option(metavar="m|cm|ft", help="The unit of height columns, or of a scan's z.")
     ] = None,
     replace: Annotated[
         bool, Option("--replace", help="These files supersede all earlier ones of this kind.")
@@ -191,3 +192,8 @@ def main() -> None:
         app()
     except CitytwinError as error:
         sys.exit(f"Error: {harmless(error)}")
+    except RuntimeError as error:
+        if "interrupted" not in str(error):  # how DuckDB reports Ctrl-C
+            raise
+        print("Interrupted.", file=sys.stderr, flush=True)
+        os._exit(130)  # a normal exit can abort while DuckDB's threads are still in a function

@@ -4,8 +4,7 @@ from pathlib import Path
 
 import ibis
 
-from citytwin.queries import explain_missing
-from warehouse.connection import connect_read_only, load_spatial
+from citytwin.queries import connect_for_queries, explain_missing
 from warehouse.errors import CitytwinError
 from warehouse.messages import listed
 
@@ -13,9 +12,7 @@ from warehouse.messages import listed
 class IbisTables:
     def __init__(self, path: Path) -> None:
         self._path = path
-        con = connect_read_only(path)
-        load_spatial(con)
-        self._backend = ibis.duckdb.from_connection(con)
+        self._backend = ibis.duckdb.from_connection(connect_for_queries(path))
 
     def table(self, name: str) -> ibis.Table:
         names = self._backend.list_tables()
@@ -29,5 +26,4 @@ class IbisTables:
 
     def reconnect(self) -> None:
         """After a write. Expressions hold the backend, so they see the new rows."""
-        self._backend.con = connect_read_only(self._path)
-        load_spatial(self._backend.con)
+        self._backend.con = connect_for_queries(self._path)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Literal
 
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
@@ -15,6 +16,7 @@ from warehouse.export.text import write_csv, write_json
 from warehouse.messages import Progress, counted
 
 MOST_ROWS_SHOWN = 200
+WRAP_AT = 26  # characters: numbers and most ids are never split
 PIPE_WIDTH = 100_000  # no wrapping, when the table goes to a file or a pager
 
 
@@ -32,14 +34,28 @@ def print_table(rows: DuckDBPyRelation) -> None:
     numeric = [is_number(str(kind)) for kind in rows.types]
     rows = recast(rows, _for_reading)
     shown = rows.limit(MOST_ROWS_SHOWN + 1).fetchall()
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for name, right in zip(rows.columns, numeric, strict=True):
-        table.add_column(
-            Text(harmless(name)), justify="right" if right else "left", overflow="fold"
-        )
-    for row in shown[:MOST_ROWS_SHOWN]:
-        table.add_row(*(Text("NULL", "dim") if v is None else Text(harmless(v)) for v in row))
+    names = [harmless(name) for name in rows.columns]
+    cells = [
+        [Text("NULL", "dim") if value is None else Text(harmless(value)) for value in row]
+        for row in shown[:MOST_ROWS_SHOWN]
+    ]
     console = Console(width=None if sys.stdout.isatty() else PIPE_WIDTH)
+    widths = [max(map(len, column)) for column in zip(names, *cells, strict=True)]
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    if sum(min(width, WRAP_AT) + 2 for width in widths) <= console.width:
+        for name, right, width in zip(names, numeric, widths, strict=True):
+            justify: Literal["right", "left"] = "right" if right else "left"
+            table.add_column(Text(name), justify=justify, overflow="fold", no_wrap=width <= WRAP_AT)
+        for row in cells:
+            table.add_row(*row)
+    else:  # too wide for the terminal: a block a row
+        table.show_header = False
+        table.add_column(style="bold", overflow="fold")
+        table.add_column(overflow="fold")
+        for row in cells:
+            for name, cell in zip(names, row, strict=True):
+                table.add_row(Text(name), cell)
+            table.add_row()
     console.print(table)
     if len(shown) > MOST_ROWS_SHOWN:
         print(f"The first {MOST_ROWS_SHOWN} rows. For all, use --format csv or citytwin export.")

@@ -19,17 +19,22 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+def connect_for_queries(path: Path) -> DuckDBPyConnection:
+    con = connect_read_only(path)
+    load_spatial(con)
+    # DuckDB's own distance is 0 between shapes that have two edges on one line.
+    con.execute("CREATE TEMP MACRO ST_Distance(a, b) AS ST_Distance_GEOS(a, b)")
+    return con
+
+
 @contextmanager
 def querying(
     path: Path, query: str, parameters: Any = None
 ) -> Iterator[tuple[DuckDBPyConnection, DuckDBPyRelation]]:
     with ExitStack() as stack:
-        con = stack.enter_context(connect_read_only(path))
-        load_spatial(con)
+        con = stack.enter_context(connect_for_queries(path))
         # Else a mistyped table name could be taken for one of this module's variables.
         con.execute("SET python_enable_replacements = false")
-        # DuckDB's own distance is 0 between shapes that have two edges on one line.
-        con.execute("CREATE TEMP MACRO ST_Distance(a, b) AS ST_Distance_GEOS(a, b)")
         try:
             if "predict_floors" in query.lower():
                 from transforms.buildings.floor_function import floor_function

@@ -62,11 +62,13 @@ class Twin:
         options = parse_options(crs, map, feature, residential, date, layer, height_unit)
         patterns = [p for f in files for p in ([f] if isinstance(f, str | Path) else f)]
         try:
-            paths = files_to_load(kind, patterns, options)
+            paths, notes = files_to_load(kind, patterns, options)
             with self._writing() as con:
-                return load(con, kind, paths, options, replace, self._progress)
+                report = load(con, kind, paths, options, replace, self._progress)
         except CitytwinError as error:
             raise CitytwinError(f"{error}\nNothing was loaded.") from error.__cause__
+        report.notes.extend(notes)
+        return report
 
     def build(self, target: str | None = None) -> BuildReport:
         """Compute features, floors and flags from what is loaded: all or nothing."""
@@ -130,12 +132,13 @@ class Twin:
         with querying(self.path, query, parameters) as (_, rows):
             yield rows
 
-    def export(self, table_or_query: str, out: str | Path) -> ExportReport:
+    def export(self, table_or_query: str | ibis.Table, out: str | Path) -> ExportReport:
         """Write CSV, Parquet, GeoPackage, GeoJSON or XLSX, by the extension of `out`."""
         from warehouse.export import export
 
-        is_table = table_or_query.strip().isidentifier()
-        query = f"FROM {table_or_query}" if is_table else table_or_query
+        query = table_or_query if isinstance(table_or_query, str) else table_or_query.compile()
+        if query.strip().isidentifier():
+            query = f"FROM {query}"
         with querying(self.path, query) as (con, rows):
             return export(con, rows, Path(out).expanduser(), self.path)
 

@@ -1,7 +1,9 @@
 """Short connections to the warehouse file. A reader locks out the writer, so none is kept."""
 
 import re
+import threading
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +21,8 @@ SETTINGS = {
     "autoinstall_known_extensions": "false",  # it would download
     "storage_compatibility_version": "v1.5.0",  # older formats store GEOMETRY as a blob
 }
+# The file's own lock keeps out other programs, but not other threads.
+_writers: dict[Path, threading.RLock] = defaultdict(threading.RLock)
 
 
 def require_file(path: Path) -> None:
@@ -43,6 +47,12 @@ def connect_read_only(path: Path) -> DuckDBPyConnection:
 @contextmanager
 def transaction(path: Path) -> Iterator[DuckDBPyConnection]:
     """Open for writing, creating the file if needed. All of the block is kept, or none of it."""
+    with _writers[path.resolve()], _transaction(path) as con:
+        yield con
+
+
+@contextmanager
+def _transaction(path: Path) -> Iterator[DuckDBPyConnection]:
     is_new = not path.exists()
     if not is_new:
         _open_checked(path)[0].close()  # opening someone else's file to write could change it

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable
 from pathlib import Path
 
-from citytwin.demo.registers import write_footprints, write_register
+from citytwin.demo.registers import write_census, write_footprints, write_register, write_units
 from citytwin.demo.scan import write_scan
 from citytwin.demo.town import BLOCK, make_town
 from citytwin.twin import Twin
@@ -12,7 +12,13 @@ from warehouse.errors import CitytwinError
 from warehouse.messages import Progress, listed, no_progress
 
 BLOCKS_ACROSS = 6
-INPUTS = {"buildings": "footprints.gpkg", "points": "scan", "records": "register.csv"}
+INPUTS = {
+    "buildings": "footprints.gpkg",
+    "points": "scan",
+    "units": "units.csv",
+    "census": "neighbourhoods.gpkg",
+    "records": "register.csv",
+}
 WAREHOUSE, TRUTH, NOTICE = "town.duckdb", "truth.csv", "SYNTHETIC.txt"
 ABOUT = """This town is synthetic: citytwin demo wrote it, and none of it describes a real place.
 truth.csv has each building's true floors, and the errors planted in register.csv.
@@ -35,6 +41,8 @@ def write_town(folder: Path, blocks_across: int = BLOCKS_ACROSS, density: float 
         ) from error
     town = make_town(blocks_across)
     write_footprints(town, folder / INPUTS["buildings"])
+    write_units(town, folder / INPUTS["units"])
+    write_census(town, folder / INPUTS["census"])
     write_register(town, folder / INPUTS["records"], folder / TRUTH)
     if density:
         side = blocks_across * BLOCK
@@ -59,5 +67,7 @@ def run_demo(
 Try:
   citytwin sql {database} "{flags}"
   citytwin sql {database} "SELECT predict_floors({{'height_p70': 21, 'area': 340}})"
+  citytwin explain {database} 0999100000000001
+  citytwin evaluate {database} floors
   citytwin export {database} floor_predictions {shlex.quote(str(folder / "floors.gpkg"))}
   citytwin status {database}""")

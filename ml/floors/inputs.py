@@ -96,7 +96,7 @@ class Encoding:
         categorical = [name for name in CATEGORICAL if name in features]
         for name in (name for name in features if name.startswith(EXTRA)):
             values = numbers(features, name)
-            if np.count_nonzero(~np.isnan(values)) >= 0.9 * features[name].count():
+            if np.count_nonzero(~np.isnan(values)) == features[name].count():
                 columns[name] = values
             else:
                 categorical.append(name)

@@ -33,7 +33,9 @@ SETTINGS = {
     "lambda_l2": 5.0,
     "extra_trees": True,  # random thresholds carry over to other districts; the best ones do not
 }
-REPEATABLE = {"deterministic": True, "force_col_wise": True, "num_threads": 1, "verbose": -1}
+MANY_RECORDS = 30_000  # from here, fewer and bolder steps are as accurate, in a third of the time
+FOR_MANY = {"num_iterations": 90, "learning_rate": 0.15, "max_bin": 127}
+REPEATABLE = {"deterministic": True, "force_row_wise": True, "num_threads": 1, "verbose": -1}
 
 
 @dataclass
@@ -82,9 +84,8 @@ class FloorModel:
             weight=np.pad(np.ones(len(floor)), (0, SENTINELS)),
             init_score=np.pad(odds, (0, SENTINELS)),
         )
-        model.trees = lightgbm.train(
-            SETTINGS | (settings or {}) | REPEATABLE | {"seed": seed}, data
-        )
+        settings = SETTINGS | (settings or (FOR_MANY if count >= MANY_RECORDS else {}))
+        model.trees = lightgbm.train(settings | REPEATABLE | {"seed": seed}, data)
         if with_height:
             model.trust = count**2 / (count**2 + HALF_TRUST_AT**2)
         return model

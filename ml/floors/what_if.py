@@ -12,6 +12,10 @@ from ml.floors.predict import ALL_RECORDS, Models, predict_floors
 def what_if(models: Models, stored: pd.DataFrame, changes: pd.DataFrame) -> np.ndarray:
     """Floors for each stored row with its changes. An all-NaN stored row is a new building."""
     changed = stored.assign(**{name: changes[name].to_numpy() for name in changes})
+    if "use_class" not in changes and "use" not in changes:  # a new building is a home
+        changed["use_class"] = (
+            stored["use_class"].astype(object).where(stored["model"].notna(), "residential")
+        )
     # A new height_p70 lifts the whole roof, unless the other heights are changed too.
     lift = np.nan_to_num(numbers(changed, "height_p70") - main_height(stored))
     for name in (*HEIGHTS[1:], "alike_height"):

@@ -89,7 +89,8 @@ def _roofs(
 ) -> np.ndarray:
     """ROOF_COLUMNS for each footprint that has a ground level."""
     rows = np.full((len(ground_z), len(ROOF_COLUMNS)), np.nan)
-    found = np.empty(max(len(roof.xyz), len(ground.xyz)) + 1, dtype=np.int64)
+    found = np.empty(len(roof.xyz) + 1, dtype=np.int64)
+    bare = np.empty(len(ground.xyz) + 1, dtype=np.int64)
     z, scratch = np.empty(len(roof.xyz)), np.zeros(len(roof.xyz), dtype=np.uint8)
     for b in range(len(ground_z)):
         if np.isnan(ground_z[b]):
@@ -108,8 +109,7 @@ def _roofs(
             continue
         if by_shape and coverage < LEAST_PLANAR_COVERAGE:
             continue
-        shape, rise = roof_form(roof.xyz, found, count, bounds)
-        if coverage < 0.5 and points_near(ground, edges, bounds, -INSET, found) > 2 * count:
+        if coverage < 0.5 and points_near(ground, edges, bounds, -INSET, bare) > 2 * count:
             continue  # an empty plot, with a strip of the neighbour's roof
         for k in range(count):
             z[k] = roof.xyz[found[k], 2]
@@ -117,7 +117,7 @@ def _roofs(
         if p70 > ground_z[b]:
             rows[b, 2], rows[b, 3] = min(low, p50) - ground_z[b], p50 - ground_z[b]
             rows[b, 4], rows[b, 5] = p70 - ground_z[b], max(high, p70) - ground_z[b]
-            rows[b, 6], rows[b, 7] = shape, rise
+            rows[b, 6], rows[b, 7] = roof_form(roof.xyz, found, count, bounds)
     return rows
 
 

@@ -21,7 +21,6 @@ from ml.geometry.roof_shapes import (
 )
 
 SMALLEST_CELL, LARGEST_CELL = 0.7, 1.0  # m; between them, sized to hold a point or two
-ENOUGH_DENSITY = 4.0  # points a m²: denser scans are sampled
 ENOUGH_WINDOWS = 8
 FEWEST_IN_WINDOW = 6  # of 9
 FEWEST_WINDOWS = 2  # that make a roof, or one level of it
@@ -39,16 +38,13 @@ def roof_form(
     side = min(max((width * depth / (count + 1)) ** 0.5, SMALLEST_CELL), LARGEST_CELL)
     rows, columns, scale = int(depth / side) + 4, int(width / side) + 4, 1 / side  # empty rim
     tops = np.full((rows * columns, 3), -np.inf)
-    skip = max(count / (width * depth * ENOUGH_DENSITY), 1.0)
     west, south = bounds[0], bounds[1]
-    for k in range(int(count / skip)):
-        # An even stride would beat against the scan's lines: jitter it by the golden ratio.
-        i = found[int((k + (k * 633 & 1023) / 1024) * skip)]
-        x, y, z = xyz[i, 0] - west, xyz[i, 1] - south, xyz[i, 2]
+    for k in range(count):
+        x, y, z = xyz[found[k], 0] - west, xyz[found[k], 1] - south, xyz[found[k], 2]
         cell = (int(y * scale) + 1) * columns + int(x * scale) + 1
-        cell *= z > tops[cell, 2]  # the lower go to a corner of the rim: a branch costs more
-        tops[cell, 0], tops[cell, 1], tops[cell, 2] = x, y, z
-    tops[0, 2] = -np.inf
+        # Ties go by place, so that the order of the points does not matter.
+        if z > tops[cell, 2] or (z == tops[cell, 2] and (x, y) > (tops[cell, 0], tops[cell, 1])):
+            tops[cell, 0], tops[cell, 1], tops[cell, 2] = x, y, z
 
     levels, feet, heads = np.empty(len(tops)), np.empty(len(tops)), np.empty(len(tops))
     flat = slanted = 0

@@ -1,6 +1,7 @@
 """The Python interface."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from ibis import _
@@ -66,3 +67,10 @@ def test_building_without_footprints_says_what_to_load(twin, tmp_path):
     twin.load("records", write_text(tmp_path / "r.csv", "id,floors\n1,3\n"))
     with pytest.raises(CitytwinError, match="Load footprints"):
         twin.build()
+
+
+def test_threads_that_load_at_once_take_turns(twin, tmp_path):
+    paths = [write_footprints(tmp_path / f"{i}.parquet", [box(20 * i)], id=[i]) for i in range(3)]
+    with ThreadPoolExecutor(3) as threads:
+        list(threads.map(lambda path: twin.load("buildings", path), paths))
+    assert twin.status().loaded["buildings"] == (3, 3)

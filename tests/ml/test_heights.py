@@ -109,3 +109,9 @@ def test_the_quantile_is_numpys(values, share):
     assert quantile(np.array(values, float), share) == pytest.approx(
         np.quantile(values, share), abs=1e-9
     )
+
+
+def test_a_roof_over_less_than_half_its_footprint_keeps_its_height():
+    found = measure(box(), *scene({box(0, 0, 10, 4): 8.0, box(-25, -25, 20, 20): 30.0}))
+    assert (found["height_p50"], found["height_p70"]) == (6, 6)
+    assert found["coverage"] < 0.5

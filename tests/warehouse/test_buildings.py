@@ -5,6 +5,7 @@ import json
 import threading
 
 import geopandas as gpd
+import pandas as pd
 import pyarrow as pa
 import pyogrio
 import pytest
@@ -245,3 +246,56 @@ def test_a_geojson_feature_that_gdal_would_skip_is_noticed(twin, tmp_path):
     path.write_text(path.read_text().replace('"Feature"', '"feature"', 1))
     with pytest.raises(CitytwinError, match="3 features, of which only 2"):
         twin.load("buildings", path)
+
+
+def test_a_folder_load_names_the_files_it_passes_over(twin, tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    write_footprints(folder / "a.shp", 1)
+    write_text(folder / "b.dxf", "0")
+    assert "Passed over b.dxf. " in str(twin.load("buildings", folder))
+
+
+def test_exported_predictions_do_not_come_back_as_records(twin, tmp_path):
+    twin.load("buildings", write_footprints(tmp_path / "a.gpkg", 1, height=[8.0]))
+    twin.build()
+    twin.export("floor_predictions", tmp_path / "out.gpkg")
+    twin.load("buildings", tmp_path / "out.gpkg")
+    assert column(twin, "SELECT given_floors FROM buildings") == [None]
+
+
+def test_feet_are_noticed_when_the_register_brings_the_floors(twin, tmp_path):
+    path = write_footprints(tmp_path / "a.gpkg", 20, height=[30.0] * 20)
+    register = write_text(
+        tmp_path / "r.csv", "id,floors\n" + "".join(f"b{i},3\n" for i in range(20))
+    )
+    twin.load("buildings", path)
+    with pytest.raises(CitytwinError, match=r"a\.gpkg may not give its heights in metres"):
+        twin.load("records", register)
+    twin.load("buildings", path, height_unit="m")
+    assert twin.load("records", register).loaded == 20
+
+
+def test_long_integer_ids_survive_a_null_and_geojson_feature_ids_are_used(twin, tmp_path):
+    ids = pd.array([2**53 + 1, None], dtype="Int64")
+    twin.load("buildings", write_footprints(tmp_path / "a.gpkg", 2, id=ids))
+    path = write_footprints(tmp_path / "a.geojson", 1, id=None)
+    path.write_text(path.read_text().replace('"type": "Feature",', '"type": "Feature", "id": 501,'))
+    twin.load("buildings", path)
+    assert column(twin, "SELECT building_id FROM buildings") == ["501", str(2**53 + 1)]
+
+
+@pytest.mark.parametrize(
+    ("count", "ids", "damage", "message"),
+    [
+        (30, None, lambda path: path.write_bytes(path.read_bytes()[:2000]), "cut short"),
+        (30, None, lambda path: path.with_suffix(".dbf").unlink(), "lacks its .dbf"),
+        (30, [0] * 30, lambda path: None, "it is no id"),
+        (0, None, lambda path: None, "no rows|no shapes|0 layers"),
+    ],
+)
+def test_a_damaged_shapefile_supersedes_nothing(twin, tmp_path, count, ids, damage, message):
+    twin.load("buildings", write_footprints(tmp_path / "good.gpkg", 1))
+    damage(path := write_footprints(tmp_path / "a.shp", count, id=ids))
+    with pytest.raises(CitytwinError, match=message):
+        twin.load("buildings", path, replace=True)
+    assert column(twin, "SELECT building_id FROM buildings") == ["b0"]

@@ -93,3 +93,22 @@ def test_a_failed_export_changes_no_file(twin, tmp_path, query, name, message):
     with pytest.raises(CitytwinError, match=message):
         twin.export(query, tmp_path / name)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    "select",
+    [
+        "ST_Centroid(geom) AS centre, geom",
+        "building_id AS Building_ID, 'text' AS geom",
+        "ST_X(ST_Transform(ST_Centroid(geom), 'EPSG:28992', 'EPSG:4326', true)) AS lon, geom",
+    ],
+)
+def test_the_footprint_is_the_shape_whatever_else_is_selected(twin, tmp_path, select):
+    twin.export(f"SELECT {select} FROM buildings", tmp_path / "out.gpkg")
+    assert gpd.read_file(tmp_path / "out.gpkg").geometry[0].equals(box())
+
+
+def test_an_ibis_table_is_exported(twin, tmp_path):
+    buildings = twin.table("buildings")
+    twin.export(buildings.filter(buildings.building_id == "8"), tmp_path / "out.gpkg")
+    assert gpd.read_file(tmp_path / "out.gpkg").geometry[0].equals(box(20))

@@ -85,3 +85,13 @@ def test_the_date_is_given_or_from_absolute_gps_time_or_unknown(twin, town, tmp_
     assert column(twin, dates) == [None]
     twin.load("points", path, date="2021-03-01")
     assert column(twin, dates) == [datetime.date(2021, 3, 1)]
+
+
+def test_surveys_of_different_years_are_not_pooled(twin, tmp_path):
+    old, new = (
+        write_scan(tmp_path / f"{z}.laz", [X, X + 9], [Y, Y + 9], [z, z], [2, 2]) for z in (4, 16)
+    )
+    twin.load("points", old, date="2015-01-01")
+    with pytest.raises(CitytwinError, match="--replace"):
+        twin.load("points", new, date="2023-01-01")
+    assert "are pooled" in str(twin.load("points", new, date="2015-01-02"))

@@ -132,3 +132,20 @@ def test_an_unclear_register_is_refused_and_the_earlier_one_kept(twin, tmp_path,
     with pytest.raises(CitytwinError, match=rf"r\.csv.*{message}"):
         twin.load("records", write_text(tmp_path / "r.csv", text))
     assert rows(twin, MERGED) == EXPECTED
+
+
+def test_a_serial_number_named_id_does_not_beat_the_buildings_id(twin, tmp_path):
+    twin.load("records", write_text(tmp_path / "r.csv", f"ID,building_id,floors\n1,{IDS[1]},4\n"))
+    assert column(twin, "SELECT given_floors FROM buildings") == [None, 4]
+
+
+def test_a_row_shifted_by_an_unquoted_comma_is_rejected(twin, tmp_path):
+    text = f"id,address,floors,note\n{IDS[0]},Main St, 12,3,\n{IDS[1]},Elm St,2,\n"
+    assert twin.load("records", write_text(tmp_path / "r.csv", text)).rejected == 1
+    assert column(twin, "SELECT given_floors FROM buildings") == [None, 2]
+
+
+def test_a_feature_with_decimal_commas_is_a_number(twin, tmp_path):
+    text = f"id;floors;tax\n{IDS[0]};2;1.234,5\n{IDS[1]};3;80,25\n"
+    twin.load("records", write_text(tmp_path / "r.csv", text), feature="tax")
+    assert column(twin, "SELECT extra_features->>'tax' FROM buildings") == ["1234.5", "80.25"]

@@ -3,55 +3,57 @@ every other client."""
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from duckdb import DuckDBPyConnection, func
 
-from ml.floors.inputs import EXTRA
+from ml.floors.inputs import EXTRA, numbers
 from ml.floors.what_if import what_if
 from transforms.buildings.floor_inputs import read_inputs, read_models
 from warehouse.errors import CitytwinError
+from warehouse.loading.ids import id_keys
 from warehouse.messages import listed
 from warehouse.schema import declared_tables
+from warehouse.sql import scalar
 
 USAGE = (
     "Call it as predict_floors(building_id), predict_floors(building_id, {'height_p70': 12}) or "
     "predict_floors({'height_p70': 12, 'area': 90})."
 )
+TALLEST = 1000  # m
 _registration = threading.RLock()  # connections in one process share their functions
 
 
 @contextmanager
 def floor_function(con: DuckDBPyConnection) -> Iterator[None]:
     models = read_models(con)
-    stored = read_inputs(con).set_index("building_id")
+    stored = read_inputs(con)
+    stored.index = pd.Index(id_keys(pa.array(stored.pop("building_id"), pa.string())).to_pylist())
 
     def predict_floors(*arguments: pa.ChunkedArray) -> pa.Array:
         changes = _changes(arguments, stored)
         ids = changes.pop("building_id") if "building_id" in changes else [None] * len(changes)
-        rows = stored.reindex(ids).reset_index(drop=True)
+        keys = id_keys(pa.array(ids, pa.string(), from_pandas=True)).to_pylist()
+        rows = stored.reindex(keys).reset_index(drop=True)
         floors = what_if(models, rows, changes)
-        floors[pd.notna(np.asarray(ids)) & rows["model"].isna().to_numpy()] = (
-            np.nan
-        )  # no such building
-        return pa.array(floors, from_pandas=True).cast(pa.int32())
+        no_such_building = pd.notna(np.asarray(ids)) & rows["model"].isna().to_numpy()
+        return pa.array(floors, mask=no_such_building | np.isnan(floors)).cast(pa.int32())
 
-    with _registration:
-        con.create_function(
-            "predict_floors",
-            predict_floors,
-            None,
-            "INTEGER",
-            type=func.ARROW,
-            null_handling=func.SPECIAL,
-        )
-        try:
-            yield
-        finally:
-            con.remove_function("predict_floors")
+    with _registration, ExitStack() as stack:
+        if not scalar(con, "FROM duckdb_functions() WHERE function_name = 'predict_floors'"):
+            con.create_function(
+                "predict_floors",
+                predict_floors,
+                None,
+                "INTEGER",
+                type=func.ARROW,
+                null_handling=func.SPECIAL,
+            )
+            stack.callback(con.remove_function, "predict_floors")
+        yield
 
 
 def _changes(arguments: tuple[pa.ChunkedArray, ...], stored: pd.DataFrame) -> pd.DataFrame:
@@ -62,6 +64,8 @@ def _changes(arguments: tuple[pa.ChunkedArray, ...], stored: pd.DataFrame) -> pd
             columns |= dict(zip((f.name for f in argument.type), argument.flatten(), strict=True))
         elif pa.types.is_string(argument.type):
             columns["building_id"] = argument
+        elif "height_p70" in columns:
+            raise CitytwinError(f"predict_floors takes one number, a height. {USAGE}")
         else:
             columns["height_p70"] = argument
     if not columns:
@@ -85,4 +89,8 @@ def _changes(arguments: tuple[pa.ChunkedArray, ...], stored: pd.DataFrame) -> pd
                 changes[name] = values.cast(pa.float64() if is_number else pa.string()).to_numpy()
             except pa.ArrowException:
                 raise CitytwinError(f"predict_floors needs a number for {given}. {USAGE}") from None
+    if (numbers(changes, "height_p70") > TALLEST).any():
+        raise CitytwinError(
+            f"predict_floors got a height over {TALLEST} m. Give ids as text. {USAGE}"
+        )
     return changes

@@ -29,7 +29,7 @@ def run(build: Build) -> None:
         build.progress("Training the floor models", 0)
         settings = _tuned_settings(build)
         models = fit_models(rows, labels, number, build.seed, in_parallel, settings)
-        build.settings["floors"] = model.SETTINGS | settings | {"folds": FOLDS}
+        build.settings["floors"] = {"folds": FOLDS} | _trained_with(models)
     build.progress("Predicting floors", 0.6)
     result = predict_floors(models, rows, recorded, number, in_parallel)
     result = result.assign(building_id=rows["building_id"], recorded_floors=recorded, model=number)
@@ -47,6 +47,11 @@ def _tuned_settings(build: Build) -> dict[str, object]:
     if settings:
         build.notes.append("Using the settings that evaluate tuned.")
     return dict(settings)
+
+
+def _trained_with(models: Models) -> dict[str, object]:
+    trees = models[ALL_RECORDS, True].trees
+    return dict(trees.params) if trees else {}
 
 
 def _loaded_models(build: Build, rows: pd.DataFrame) -> Models:

@@ -17,7 +17,7 @@ def write_parquet(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path) -
     def with_crs(column: str, kind: str) -> str:
         if not is_geometry(kind):
             return column
-        return f"ST_SetCRS({column}, {literal(parse_crs(_crs(con, rows, kind)).to_json())})"
+        return f"ST_SetCRS({column}, {literal(parse_crs(_crs(con, rows, column, kind)).to_json())})"
 
     return copy_to(con, recast(rows, with_crs), path, "FORMAT parquet, COMPRESSION zstd")
 
@@ -57,14 +57,17 @@ def _write_layer(
 
     rows = _with_geometry(con, rows.select("*"))
     columns = zip(rows.columns, map(str, rows.types), strict=True)
-    name, kind = next((c for c in columns if is_geometry(c[1])), (None, ""))
+    shapes = sorted((c for c in columns if is_geometry(c[1])), key=lambda c: c[0].lower() != "geom")
+    name, kind = shapes[0] if shapes else (None, "")
+    if name and driver == "GPKG":
+        options = options | {"GEOMETRY_NAME": name}
     if name is None and driver == "GeoJSON":
         raise CitytwinError(f"{path.name} needs shapes. Select geom or building_id too.")
     shape = name and identifier(name)
     table = recast(
         rows, lambda c, k: f"ST_AsWKB({c})" if c == shape else simple(c, k)
     ).to_arrow_table()
-    crs = parse_crs(_crs(con, rows, kind)) if name else PLAIN_METRES
+    crs = parse_crs(_crs(con, rows, identifier(name), kind)) if name else PLAIN_METRES
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # GDAL's remarks on field widths
@@ -97,23 +100,35 @@ def _geometry_type(wkb: object) -> str:
 
 def _with_geometry(con: DuckDBPyConnection, rows: DuckDBPyRelation) -> DuckDBPyRelation:
     """Rows about buildings get their footprints, so that any such table can go on a map."""
-    if "building_id" not in rows.columns or any(is_geometry(str(kind)) for kind in rows.types):
+    names = [name.lower() for name in rows.columns]
+    if "building_id" not in names or any(is_geometry(str(kind)) for kind in rows.types):
         return rows
     con.register("without_shapes", rows)
-    return con.sql("""
-        SELECT numbered.* EXCLUDE (citytwin_row), buildings.geom
+    shape = "footprint" if "geom" in names else "geom"
+    return con.sql(f"""
+        SELECT numbered.* EXCLUDE (citytwin_row), buildings.geom AS {shape}
         FROM (SELECT *, row_number() OVER () AS citytwin_row FROM without_shapes) AS numbered
         LEFT JOIN buildings USING (building_id)
         ORDER BY citytwin_row
     """)
 
 
-def _crs(con: DuckDBPyConnection, rows: DuckDBPyRelation, kind: str) -> str:
+def _crs(con: DuckDBPyConnection, rows: DuckDBPyRelation, column: str, kind: str) -> str:
     """The warehouse's system, unless the query gave the column another."""
     own = re.fullmatch(r"GEOMETRY\('(.*)'\)", kind, re.DOTALL)
-    if not own and "st_transform(" in rows.sql_query().lower():
+    if not own and "st_transform(" in rows.sql_query().lower() and _is_elsewhere(con, rows, column):
         raise CitytwinError(
             "The query transforms geometry, so its coordinate system is not known. Name it, as "
             "in ST_SetCRS(ST_Transform(...), 'EPSG:4326')."
         )
     return own[1] if own else scalar(con, "SELECT coalesce(crs, 'local') FROM warehouse_info")
+
+
+def _is_elsewhere(con: DuckDBPyConnection, rows: DuckDBPyRelation, column: str) -> bool:
+    con.register("transformed", rows)
+    return not scalar(
+        con,
+        f"""SELECT ST_Intersects_Extent(
+            (SELECT ST_Extent_Agg({column}) FROM transformed), ST_Extent_Agg(geom)
+        ) FROM buildings""",
+    )

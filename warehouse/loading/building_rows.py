@@ -6,7 +6,7 @@ from duckdb import DuckDBPyConnection
 
 from warehouse.crs import horizontal_unit
 from warehouse.errors import CitytwinError
-from warehouse.loading.fields import building_fields
+from warehouse.loading.fields import building_fields, feature_field
 from warehouse.loading.ids import id_keys
 from warehouse.loading.options import LoadOptions, Source
 from warehouse.loading.polygons import ids_from_places, read_polygons
@@ -15,7 +15,7 @@ from warehouse.loading.roles import find_column
 from warehouse.loading.solids import store_solids
 from warehouse.loading.staging import bundle, store_rows
 from warehouse.loading.values import as_text
-from warehouse.messages import listed
+from warehouse.messages import counted, listed
 from warehouse.readers.rows import Rows
 
 
@@ -33,6 +33,11 @@ def load_buildings(con: DuckDBPyConnection, source: Source, options: LoadOptions
         )
     in_feet = placement is not None and horizontal_unit(placement.source) != 1
     _store(con, source, options, rows, ids, shapes, in_feet)
+    if "id" in source.mapping and len(ids) > max(10, 2 * len(ids.unique()) + ids.null_count):
+        raise CitytwinError(
+            f"{source.path}: most values of {source.mapping['id']} repeat, so it is no id. Name "
+            "another column with --map id=COLUMN, or name buildings for their place with --map id=."
+        )
     if rows.solids is not None and placement:
         store_solids(con, source, options, rows, placement)
 
@@ -48,6 +53,12 @@ def load_records(con: DuckDBPyConnection, source: Source, options: LoadOptions) 
             f"that there is none with --map floors=. Its columns: {listed(columns)}."
         )
     _store(con, source, options, rows, as_text(rows.table[source.mapping["id"]]))
+    if "floors" in source.mapping and (
+        blank := as_text(rows.table[source.mapping["floors"]]).null_count
+    ):
+        source.notes.append(
+            f"{source.mapping['floors']} is blank or an error in {counted(blank, 'row')}."
+        )
 
 
 def _store(
@@ -70,6 +81,8 @@ def _store(
         "id": ids,
         "building_id": ids,
         "id_key": id_keys(ids),
-        "extra_features": bundle({name: as_text(rows.table[name]) for name in features}, len(ids)),
+        "extra_features": bundle(
+            {name: feature_field(source, rows, name) for name in features}, len(ids)
+        ),
     }
     store_rows(con, source, rows, "building_rows", columns, shapes)

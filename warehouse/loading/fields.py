@@ -1,5 +1,7 @@
 """The value of each role in each row, with every value that is set aside put on record."""
 
+from pathlib import Path
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,6 +22,7 @@ ROOF_SHAPES = {"flat": "flat", "stepped": "stepped"} | dict.fromkeys(
 )
 TALLEST_USUAL_STOREY = 7  # in metres it is about 3, in feet about 10
 LOWEST_USUAL_BUILDING_IN_FEET = 10
+TALLEST_USUAL_BUILDING = 250
 
 
 def building_fields(
@@ -56,13 +59,7 @@ def number_field(con: DuckDBPyConnection, source: Source, rows: Rows, role: str)
     if role not in source.mapping:
         return np.full(len(rows.numbers), np.nan)
     name = source.mapping[role]
-    try:
-        numbers, reasons = read_numbers(role, rows.table[name])
-    except AmbiguousNumber as error:
-        raise CitytwinError(
-            f"{source.path}: in {name}, '{error}' could have decimals or thousands. Save the "
-            "column without a thousands separator, and with at most two decimals."
-        ) from None
+    numbers, reasons = _read(source, rows, role, name)
     unused = np.flatnonzero(reasons.astype(bool))
     if not len(unused):
         return numbers
@@ -99,12 +96,40 @@ def _height_unit(source: Source, numbers: dict[str, np.ndarray], in_feet: bool) 
     else:
         could_be = known.any() and np.median(heights[known]) > LOWEST_USUAL_BUILDING_IN_FEET
         doubt = in_feet and could_be and "its coordinates are in feet"
+    if known.any() and np.median(heights[known]) > TALLEST_USUAL_BUILDING:
+        doubt = f"half are over {TALLEST_USUAL_BUILDING}"
     if doubt:
-        raise CitytwinError(
-            f"{source.path} may give its heights in feet: {doubt}. Say which with "
-            "--height-unit ft or --height-unit m. Map altitudes to roof_max_z, not to height."
-        )
+        raise doubtful_unit(source.path, doubt)
     return 1.0
+
+
+def doubtful_unit(path: Path, doubt: str) -> CitytwinError:
+    return CitytwinError(
+        f"{path} may not give its heights in metres: {doubt}. Load it with --height-unit ft, cm "
+        "or m. Map altitudes to roof_max_z, not to height."
+    )
+
+
+def feature_field(source: Source, rows: Rows, name: str) -> pa.Array:
+    """A --feature as text: plain numbers if nearly all of it is numbers, else categories."""
+    text = as_text(rows.table[name])
+    numbers, reasons = _read(source, rows, "feature", name)
+    read = np.count_nonzero(~np.isnan(numbers))
+    is_numeric = np.count_nonzero(reasons.astype(bool)) <= 0.1 * read
+    source.notes.append(
+        f"The feature {name} is read as {'numbers' if is_numeric else 'categories'}."
+    )
+    return as_text(pa.chunked_array([numbers])) if is_numeric else text
+
+
+def _read(source: Source, rows: Rows, role: str, name: str) -> tuple[np.ndarray, np.ndarray]:
+    try:
+        return read_numbers(role, rows.table[name])
+    except AmbiguousNumber as error:
+        raise CitytwinError(
+            f"{source.path}: in {name}, '{error}' could have decimals or thousands. Save the "
+            "column without a thousands separator, and with at most two decimals."
+        ) from None
 
 
 def _check_homes(source: Source, options: LoadOptions, uses: pa.Array, classes: pa.Array) -> None:
@@ -119,6 +144,8 @@ def _check_homes(source: Source, options: LoadOptions, uses: pa.Array, classes: 
             f"No value of {source.mapping['use']} is known to be a home. Name those that are with "
             f"--residential. Its values: {values}."
         )
+    elif others := uses.filter(pc.equal(classes, "other")).unique().to_pylist():
+        source.notes.append(f"Taken not to be homes: {listed(sorted(others), most=8)}.")
 
 
 def _roof_shapes(source: Source, words: pa.Array) -> pa.Array:

@@ -8,12 +8,17 @@ from warehouse.errors import CitytwinError
 from warehouse.messages import listed
 
 
-def find_files(patterns: Iterable[str | Path], suffixes: tuple[str, ...]) -> list[Path]:
-    """Each file once, in the order given. A folder gives its files of these types, at any depth."""
+def find_files(
+    patterns: Iterable[str | Path], suffixes: tuple[str, ...]
+) -> tuple[list[Path], list[Path]]:
+    """Each file once, in the order given, and the files in folders that are of no such type."""
     found: dict[Path, Path] = {}
+    others = []
     for pattern in patterns:
         for match in _matches(Path(pattern).expanduser()):
-            for path in _files_in(match, suffixes):
+            files, rest = _files_in(match, suffixes)
+            others += rest
+            for path in files:
                 found.setdefault(path.resolve(), path)
     if not found:
         raise CitytwinError("No file was named. Give files, folders or globs.")
@@ -22,7 +27,7 @@ def find_files(patterns: Iterable[str | Path], suffixes: tuple[str, ...]) -> lis
             f"{listed(empty)} {'is' if len(empty) == 1 else 'are'} empty (0 bytes), as after a "
             "failed download. Get a whole copy, or leave it out."
         )
-    return list(found.values())
+    return list(found.values()), [path for path in others if path.resolve() not in found]
 
 
 def _matches(pattern: Path) -> list[Path]:
@@ -33,15 +38,14 @@ def _matches(pattern: Path) -> list[Path]:
     raise CitytwinError(f"{pattern} does not exist. Check its name and folder.")
 
 
-def _files_in(path: Path, suffixes: tuple[str, ...]) -> list[Path]:
+def _files_in(path: Path, suffixes: tuple[str, ...]) -> tuple[list[Path], list[Path]]:
     if not path.is_dir() or path.suffix.lower() in suffixes:  # a .gdb folder is one data set
-        return [path]
-    files = sorted(
-        file
-        for file in path.rglob("*")
-        # Office and macOS leave ~$name and ._name beside the real file.
-        if file.suffix.lower() in suffixes and not file.name.startswith(("~$", "."))
-    )
+        return [path], []
+    # Office and macOS leave ~$name and ._name beside the real file.
+    every = sorted(file for file in path.rglob("*") if not file.name.startswith(("~$", ".")))
+    files = [file for file in every if file.suffix.lower() in suffixes]
     if not files:
         raise CitytwinError(f"{path} holds no {listed(suffixes)} file. Name the files themselves.")
-    return files
+    taken = {file.with_suffix("") for file in files}  # with these go their .dbf, .prj and so on
+    rest = (file for file in every if file.is_file() and file.parent.suffix.lower() != ".gdb")
+    return files, [file for file in rest if file.with_suffix("") not in taken]

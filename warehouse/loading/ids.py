@@ -6,7 +6,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 EXPONENT = re.compile(r"(\d)(?:[.,](\d+))?e\+(\d+)")
-GROUPED = r"^\d{1,3}([.,\s\x{a0}\x{202f}]\d{3})+$"
+# 1,001 and 1.000.001 have thousands separators. 1.001 may be an id of its own.
+GROUPED = r"^\d{1,3}(([,\s\x{a0}\x{202f}]\d{3})+|(\.\d{3}){2,})$"
 
 
 def id_keys(ids: pa.Array) -> pa.Array:
@@ -18,7 +19,7 @@ def id_keys(ids: pa.Array) -> pa.Array:
     for pattern, replacement in (
         (r"""^(?:'(.+)|="(.+)")$""", r"\1\2"),  # the two ways to keep a cell as text
         (r"^nl\.imbag\.pand\.", ""),
-        (r"^(\d+)[.,]00?$", r"\1"),
+        (r"^(\d+)[.,](?:00?|0{4,})$", r"\1"),
     ):
         keys = pc.replace_substring_regex(keys, pattern, replacement)
     grouped = pc.match_substring_regex(keys, GROUPED)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 MAPS = (".gpkg", ".shp", ".geojson", ".fgb", ".sqlite", ".gdb", ".parquet", ".geoparquet")
-MODELS = (".json", ".jsonl", ".gml")
+MODELS = (".json", ".jsonl", ".gml", ".kml")
 TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet")
 SET_ASIDE = ("rejects", "ignored_values")
 

@@ -9,9 +9,10 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from warehouse.errors import CitytwinError
+from warehouse.loading.conflicts import check_overlaps, check_shared_ids, check_storeys
 from warehouse.loading.files import find_files
 from warehouse.loading.kinds import KINDS
-from warehouse.loading.merge import check_shared_ids, merge_sources
+from warehouse.loading.merge import merge_sources
 from warehouse.loading.options import LoadOptions, Source
 from warehouse.loading.roles import ROLES
 from warehouse.messages import Progress, counted, listed
@@ -48,15 +49,19 @@ class LoadReport:
         return "\n".join([*lines, total, *self.notes])
 
 
-def files_to_load(kind: str, patterns: Iterable[str | Path], options: LoadOptions) -> list[Path]:
-    """Check all that can be checked before the warehouse is opened."""
+def files_to_load(
+    kind: str, patterns: Iterable[str | Path], options: LoadOptions
+) -> tuple[list[Path], list[str]]:
+    """The files, and notes on them. It checks all it can before the warehouse is opened."""
     if kind not in KINDS:
         raise CitytwinError(f"'{kind}' is not a kind of data. Choose from: {listed(KINDS)}.")
     roles = ROLES.get(kind, ())
     if unknown := [role for role in options.mapping if role not in roles]:
         remedy = f"Choose from: {listed(roles)}." if roles else "Leave --map out."
         raise CitytwinError(f"--map names {listed(unknown)}, which is no role of {kind}. {remedy}")
-    return find_files(patterns, KINDS[kind].suffixes)
+    paths, others = find_files(patterns, KINDS[kind].suffixes)
+    note = f"Passed over {listed((path.name for path in others), 5)}. To load one, name it."
+    return paths, [note] if others else []
 
 
 def load(
@@ -73,7 +78,9 @@ def load(
     notes = []
     if replace and (superseded := _forget(con, kind, "true", [])):
         notes.append(f"Superseded {listed(Path(path).name for path in superseded)}.")
-    sources = [Source(first_id + done, kind, path) for done, path in enumerate(paths)]
+    sources = [
+        Source(first_id + done, kind, path, options.height_unit) for done, path in enumerate(paths)
+    ]
     if kind == "points":  # tiles are one stream
         loader(con, sources, options, progress)
     else:
@@ -82,12 +89,20 @@ def load(
             loader(con, source, options)
     for source in sources:
         _record(con, source, options.layer)
+    if kind != "points" and not any(source.row_count for source in sources):
+        notes = [note for source in sources for note in source.notes]
+        raise CitytwinError(
+            " ".join([f"{listed(paths, 3)}: no rows. Check the export.", *notes[:3]])
+        )
+    if kind == "points":
+        notes += check_overlaps(con, first_id)
     if kind == "buildings":
         for source in sources:
             check_shared_ids(con, source)
     if kind in ROLES:
         progress("Merging by id", 1)
         notes += merge_sources(con)
+        check_storeys(con)
     return LoadReport(kind, sources, notes)
 
 

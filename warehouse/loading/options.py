@@ -10,7 +10,7 @@ from pyproj import CRS
 from warehouse.crs import parse_crs
 from warehouse.errors import CitytwinError
 
-METRES_IN = {"m": 1.0, "ft": 0.3048}
+METRES_IN = {"m": 1.0, "cm": 0.01, "ft": 0.3048}
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def parse_options(
     height_unit: str | None,
 ) -> LoadOptions:
     if height_unit not in (None, *METRES_IN):
-        raise CitytwinError(f"--height-unit is m or ft, not {height_unit}.")
+        raise CitytwinError(f"--height-unit is m, cm or ft, not {height_unit}.")
     try:
         scan_date = date.fromisoformat(flown) if isinstance(flown, str) else flown
     except ValueError:
@@ -57,6 +57,7 @@ class Source:
     source_id: int
     kind: str
     path: Path
+    height_unit: float | None = None
     layer: str | None = None
     row_count: int = 0
     rejected_count: int = 0

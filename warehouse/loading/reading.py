@@ -6,7 +6,7 @@ from warehouse.errors import CitytwinError
 from warehouse.loading.options import LoadOptions, Source
 from warehouse.loading.roles import choose_columns, names_for
 from warehouse.messages import listed
-from warehouse.readers import parquet, sheets
+from warehouse.readers import formats, parquet, sheets
 from warehouse.readers.rows import Rows
 
 LARGEST_SHEET_BYTES = 2**30  # a national register is some hundreds of MB
@@ -16,6 +16,18 @@ SHEET_SUFFIXES = sheets.TEXT_SUFFIXES + sheets.WORKBOOK_SUFFIXES
 def read_shapes(path: Path, layer: str | None) -> Rows:
     if path.suffix.lower() in parquet.SUFFIXES:
         return parquet.read_parquet(path, with_geometry=True)
+    if formats.is_cityjson(path):
+        from warehouse.readers.cityjson import read_cityjson
+
+        return read_cityjson(path)
+    if formats.is_citygml(path):
+        from warehouse.readers.citygml import read_citygml
+
+        return read_citygml(path)
+    if formats.is_bag(path):
+        from warehouse.readers.bag import read_bag_buildings
+
+        return read_bag_buildings(path)
     from warehouse.readers.vector import read_vector
 
     return read_vector(path, layer)
@@ -26,6 +38,10 @@ def read_table(source: Source, options: LoadOptions, key_role: str) -> Rows:
     path, suffix = source.path, source.path.suffix.lower()
     if suffix in parquet.SUFFIXES:
         return parquet.read_parquet(path, with_geometry=False)
+    if source.kind == "units" and formats.is_bag(path):
+        from warehouse.readers.bag import read_bag_units
+
+        return read_bag_units(path)
     if suffix not in SHEET_SUFFIXES:
         raise CitytwinError(f"{path} is not a table format. Save it as CSV, XLSX or Parquet.")
     if path.stat().st_size > LARGEST_SHEET_BYTES:
@@ -49,6 +65,9 @@ def map_roles(source: Source, options: LoadOptions, rows: Rows, needed: str | No
     source.layer = rows.layer
     source.notes += rows.notes
     source.mapping = choose_columns(source.path, source.kind, columns, options.mapping)
+    if {"floors", "floors_exact"} <= set(columns) and "floors" not in options.mapping:
+        source.mapping.pop("floors", None)
+        source.notes.append("Its floors are citytwin's own predictions, so they are no records.")
     if needed and needed not in source.mapping:
         raise CitytwinError(
             f"{source.path} has no column named {needed}. Name it with --map {needed}=COLUMN. "

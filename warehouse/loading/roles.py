@@ -10,7 +10,7 @@ from warehouse.readers.rows import name_key
 # For each role, the names that need no --map, after the role's own: those of BAG, BD TOPO
 # (shapefile, then GeoPackage), CityGML and CBS.
 BUILDINGS = {
-    "id": "building_id identificatie pandidentificatie cleabs gml_id",
+    "id": "building_id pandidentificatie identificatie cleabs id gml_id",  # id may be a serial
     "address": "",
     "year": "bouwjaar oorspronkelijkbouwjaar oorspronkelijk_bouwjaar date_app date_d_apparition "
     "yearofconstruction",
@@ -38,7 +38,7 @@ ROLES = {
         "net_area": "oppervlakte",
     },
     "census": {
-        "id": "census_id buurtcode bu_code gwb_code_10 code",
+        "id": "census_id buurtcode bu_code gwb_code_10 id code",
         "population": "aantal_inwoners aant_inw a_inw",
         "population_density": "bevolkingsdichtheid_inwoners_per_km2 bev_dichth bev_dich",
         "multi_household": "percentage_meergezinswoning p_mgezw",
@@ -51,7 +51,8 @@ def names_for(role: str, mapping: Mapping[str, str], kind: str = "buildings") ->
     """The column names that can play this role, best first. `--map role=` leaves none."""
     if role in mapping:
         return (name_key(mapping[role]),) if mapping[role] else ()
-    return (role, *ROLES[kind][role].split())
+    standard = tuple(ROLES[kind][role].split())
+    return standard if role in standard else (role, *standard)
 
 
 def choose_columns(

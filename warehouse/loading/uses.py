@@ -9,7 +9,9 @@ import pyarrow.compute as pc
 # BAG, BD TOPO, CityGML (1000), ALKIS, and the usual English words.
 HOME = re.compile(
     r"woonfunctie|r[ée]sidentiel|1000|31001_10[0-2]\d"
-    r"|residential|house|home|dwelling|apartments?|detached|semidetached_house|terrace"
+    r"|(?!non|mixed).*(residential|dwelling|family).*|(town|row|farm)?[ _]?(house|home)s?|housing"
+    r"|(semi[ _-]?)?detached([ _]house)?|terraced?([ _]house)?|apartments?([ _]\w+)?|flats?"
+    r"|bungalow|cottage|villa|duplex|maisonette|condo(minium)?|dormitory"
 )
 MIXED = re.compile(r"mixed([ _-]?(use|residential))?|1080|31001_11[0-3]\d")
 UNKNOWN = re.compile(r"indiff[ée]renci[ée]|unknown|onbekend|yes|31001_9998|")

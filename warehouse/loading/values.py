@@ -30,7 +30,7 @@ class Measure:
     thousands: bool = False  # whether true values reach a thousand
 
 
-HEIGHT = Measure(0.01, 3000, (0, -1, 999, *NINES), unit="m")  # high enough for feet
+HEIGHT = Measure(0.01, 100_000, (0, -1, 999, *NINES), unit="m")  # in any unit
 ALTITUDE = Measure(-1500, 20000, NINES, unit="m", thousands=True)
 MEASURES = {
     # Wide on purpose: an impossible count is a record to flag, not a value to lose.
@@ -48,6 +48,7 @@ MEASURES = {
     "population": Measure(0, 5e7, whole=True, thousands=True),
     "population_density": Measure(0, 2e6, thousands=True),
     "multi_household": Measure(0, 100, unit="%"),
+    "feature": Measure(-math.inf, math.inf, thousands=True),
     "cafes": Measure(0, 5000),
 }
 
@@ -62,6 +63,8 @@ def as_text(column: pa.ChunkedArray) -> pa.Array:
         whole = exact & (numbers == np.round(numbers))
         integers = pa.array(np.where(whole, numbers, 0).astype(np.int64)).cast(pa.string())
         values = pc.if_else(whole, integers, pa.array(numbers, from_pandas=True).cast(pa.string()))
+    elif pa.types.is_decimal(values.type):
+        values = pc.replace_substring_regex(values.cast(pa.string()), r"\.0+$", "")
     elif pa.types.is_list(values.type) or pa.types.is_large_list(values.type):
         values = pc.binary_join(values.cast(pa.list_(pa.string())), ",")
     text = pc.utf8_trim_whitespace(values.cast(pa.string()))

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -36,7 +37,11 @@ def read_csv(path: Path, id_names: Collection[str]) -> Rows:
         if not headers:
             raise _no_header(path, tops.values())
         separator = max(headers, key=lambda mark: len(headers[mark][1]))
-        return _rows(_lines(text, separator), headers[separator])
+        widths = Counter(len(cells) for _, cells in tops[separator] if any(cells))
+        rows = _rows(_lines(text, separator), headers[separator], widths.most_common(1)[0][0])
+    if decoded.encoding == "cp1252" and not text.isascii():
+        rows.notes.append("Read as Windows-1252. If its letters look wrong, save it as UTF-8.")
+    return rows
 
 
 def read_workbook(path: Path, id_names: Collection[str], sheet: str | None) -> Rows:
@@ -112,7 +117,7 @@ def _no_header(path: Path, tops: Iterable[Sequence[Line]]) -> CitytwinError:
     )
 
 
-def _rows(lines: Iterable[Line], header: Line) -> Rows:
+def _rows(lines: Iterable[Line], header: Line, usual_width: int = 0) -> Rows:
     header_number, names = header
     width = len(names)
     numbers: list[int] = []
@@ -122,7 +127,8 @@ def _rows(lines: Iterable[Line], header: Line) -> Rows:
         if number <= header_number or not "".join(cells).strip():
             continue
         if len(cells) != width:
-            if "".join(cells[width:]).strip():
+            # Even a blank surplus means that the values have shifted, unless all rows have it.
+            if "".join(cells[width:]).strip() or len(cells) > max(width, usual_width):
                 problems[len(numbers)] = (
                     f"{len(cells)} values under {width} column names: "
                     "put quotes around a value that holds the separator"

@@ -19,6 +19,8 @@ from warehouse.readers.rows import Rows, name_key, named_table
 def read_vector(path: Path, layer: str | None) -> Rows:
     remedy = "Check that it is complete, or convert it to GeoPackage."
     with reading(path, "a map layer", remedy), _offline():
+        if path.suffix.lower() == ".shp":
+            _check_shapefile(path)
         layer = _choose_layer(path, layer)
         info = pyogrio.read_info(path, layer=layer, force_feature_count=True)
         # Not read_arrow or ST_Read, which fail on curves. Without max_features some drivers
@@ -35,13 +37,31 @@ def read_vector(path: Path, layer: str | None) -> Rows:
         undeclared = info["encoding"] != "UTF-8"
         names = [fix_encoding(name) if undeclared else name for name in meta["fields"]]
         columns = [_column(values, undeclared) for values in fields]
-        if info["fid_column"] and info["fid_column"] not in names:  # often the only id
-            names.append(info["fid_column"])
+        for i, name in enumerate(meta["fields"]):
+            if (
+                meta["dtypes"][i] == "int64" and fields[i].dtype.kind == "f"
+            ):  # one NULL made it floats
+                exact = pyogrio.read_arrow(path, layer=layer, columns=[name], read_geometry=False)
+                columns[i] = exact[1][name]
+        numbered = info["driver"].startswith("GeoJSON") and (fids != np.arange(len(fids))).any()
+        key = info["fid_column"] or "id" * bool(numbered)
+        if key and key not in names:  # the format's own key is often the only id
+            names.append(key)
             columns.append(pa.array(fids))
         crs = CRS.from_user_input(meta["crs"]) if meta["crs"] else None
     if info["driver"] == "GeoJSON" and path.suffix.lower() != ".zip":
         _check_nothing_skipped(path, len(wkb))
     return Rows(named_table(names, columns), np.arange(1, len(wkb) + 1), layer, wkb, crs)
+
+
+def _check_shapefile(path: Path) -> None:
+    """GDAL reads on without the attributes, or without the shapes that are cut off."""
+    if not any(path.with_suffix(suffix).exists() for suffix in (".dbf", ".DBF")):
+        raise CitytwinError(f"{path} lacks its .dbf file. Copy all files of that name together.")
+    with path.open("rb") as file:
+        stated = 2 * int.from_bytes(file.read(28)[24:], "big")
+    if path.stat().st_size < stated:
+        raise CitytwinError(f"{path} is cut short. Copy or download it again.")
 
 
 def _check_nothing_skipped(path: Path, count: int) -> None:
