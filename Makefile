@@ -11,6 +11,7 @@ $(READY): pyproject.toml
 
 demo: $(READY)
 	$(BIN)/citytwin demo demo
+	@echo "To put citytwin on your PATH first: . $(BIN)/activate"
 
 lint: $(READY)
 	$(BIN)/ruff check .
