@@ -12,6 +12,7 @@ import citytwin
 from benchmarks import inputs
 from ml.floors.inputs import COLUMNS
 from ml.floors.model import FloorModel
+from ml.floors.summary import likeliest
 from transforms.buildings.floor_inputs import read_inputs
 from warehouse.connection import connect_read_only
 
@@ -53,7 +54,7 @@ def main() -> None:
     start = time.perf_counter()
     model = FloorModel.fit(rows[:TRAINING], floors, with_height=True, seed=0)
     ours = time.perf_counter() - start
-    right = model.probabilities(rows[TRAINING:]).argmax(axis=1) + 1 == truth
+    right = likeliest(model.probabilities(rows[TRAINING:])) == truth
     print(f"citytwin                  {ours:6.1f} s, {right.mean():.2%} right")
 
     numbers = pd.get_dummies(rows[list(COLUMNS)].dropna(axis=1, how="all")).astype(float).fillna(0)
@@ -61,7 +62,8 @@ def main() -> None:
     peer = GradientBoostingRegressor(**PAPER).fit(numbers[:TRAINING], floors)
     theirs = time.perf_counter() - start
     right = peer.predict(numbers[TRAINING:]).round() == truth
-    print(f"GradientBoostingRegressor {theirs:6.1f} s, {right.mean():.2%} right: {theirs / ours:.0f}x ours")
+    print(f"GradientBoostingRegressor {theirs:6.1f} s, {right.mean():.2%} right")
+    print(f"{theirs / ours:.0f}x ours")
 
 
 if __name__ == "__main__":

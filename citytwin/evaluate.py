@@ -74,6 +74,11 @@ def evaluate_floors(
                 "With the settings in floor_tuning. Where they were chosen on these same records, "
                 "citytwin's scores are a little high."
             )
+        if scalar(con, "SELECT 1 FROM floor_models WHERE method LIKE 'loaded%'"):
+            build.notes.append(
+                "These scores are of a model trained on the records here. The build uses a loaded "
+                "one, and printed its agreement with them."
+            )
         # All are checked first, so that none fails after another has run for minutes.
         parts = {name: rows_for(name, trial) for name in (HEADLINE, *studies)}
         for name, (rows, notes) in parts.items():

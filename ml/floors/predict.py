@@ -9,7 +9,7 @@ import pandas as pd
 from ml.floors.inputs import is_other, main_height
 from ml.floors.model import FloorModel
 from ml.floors.rule import HeightRule
-from ml.floors.summary import chance_of, interval, record_doubt, unrounded
+from ml.floors.summary import chance_of, interval, likeliest, record_doubt, unrounded
 
 FOLDS = 5
 ALL_RECORDS = 0  # the model for buildings without a record; the folds count from 1
@@ -73,7 +73,7 @@ def predict_batch(model: FloorModel, features: pd.DataFrame, recorded: np.ndarra
         exact = model.rule.exact(main_height(features))
         floors = np.round(exact).astype(np.int64)
     else:
-        floors = chances.argmax(axis=1) + 1
+        floors = likeliest(chances)
         exact = unrounded(chances, floors)
     low, high = interval(chances, floors)
     return pd.DataFrame(

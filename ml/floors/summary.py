@@ -14,10 +14,21 @@ def chance_of(chances: np.ndarray, floors: np.ndarray) -> np.ndarray:
     return chances[np.arange(len(floors)), columns] * inside
 
 
+def likeliest(chances: np.ndarray) -> np.ndarray:
+    """The most probable count near the median.
+
+    For a tall building of unknown use, one floor can beat every other single count, and still be
+    far less probable than "about five".
+    """
+    median = (chances.cumsum(axis=1) < 0.5).sum(axis=1, keepdims=True) + 1
+    near = np.abs(np.arange(1, chances.shape[1] + 1) - median) <= 1 + median / 8
+    return (chances * near).argmax(axis=1) + 1
+
+
 def unrounded(chances: np.ndarray, floors: np.ndarray) -> np.ndarray:
     """The mean of the likeliest count and the two beside it. The far tails would distort it."""
     below, at, above = (chance_of(chances, floors + step) for step in (-1, 0, 1))
-    return floors + (above - below) / (below + at + above)
+    return floors + np.clip((above - below) / (below + at + above), -0.499, 0.499)
 
 
 def interval(chances: np.ndarray, floors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -40,8 +51,8 @@ def interval(chances: np.ndarray, floors: np.ndarray) -> tuple[np.ndarray, np.nd
 def record_doubt(chances: np.ndarray, recorded: np.ndarray, is_other: np.ndarray) -> np.ndarray:
     """By Bayes' rule, the probability that each record is wrong. NaN where there is none."""
     # The model learned from records, so for a home its far tails are mostly the wrong ones.
-    likeliest = chances.argmax(axis=1) + 1
-    gap = np.abs(recorded - likeliest) / (1 + likeliest / 8)
+    floors = likeliest(chances)
+    gap = np.abs(recorded - floors) / (1 + floors / 8)
     right = chance_of(chances, recorded) / np.where(is_other, 1, np.maximum(gap, 1) ** 2)
     slip = sum(
         share / 2 * (chance_of(chances, recorded - off) + chance_of(chances, recorded + off))

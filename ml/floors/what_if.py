@@ -28,4 +28,7 @@ def what_if(models: Models, stored: pd.DataFrame, changes: pd.DataFrame) -> np.n
     model = np.where(was_fitted, model, ALL_RECORDS)
     no_records = np.full(len(changed), np.nan)
     floors = predict_floors(models, changed, no_records, model, starmap)["floors"].to_numpy(float)
-    return np.where(has_height | ~np.isnan(numbers(changed, "area")), floors, np.nan)
+    is_building = (has_height | (numbers(changed, "area") > 0)) & ~(
+        numbers(changed, "height_p70") <= 0
+    )
+    return np.where(is_building, floors, np.nan)

@@ -9,6 +9,7 @@ from ml.geometry.surfaces import classify, is_open_to_the_sky
 from ml.geometry.voxels import voxel_volume
 
 LARGEST_LEAK = 0.002  # of the volume: what corners rounded to millimetres leave
+GROUND_SPAN = 2.5  # m: a ground face higher above the lowest is a tower's, on its podium
 HEIGHT_COLUMNS = ("height_min", "height_p50", "height_p70", "height_max")
 
 
@@ -70,7 +71,8 @@ def _signed_volumes(faces: Faces, uncovered: np.ndarray) -> np.ndarray:
 
 def _ground_levels(faces: Faces) -> np.ndarray:
     """The mean level of the ground faces or, with none, the foot of the lowest wall."""
-    area = faces.area * (faces.kind == "G")
+    lowest = least(faces, faces.centre[:, 2], faces.kind == "G")[faces.building]
+    area = faces.area * (faces.kind == "G") * (faces.centre[:, 2] < lowest + GROUND_SPAN)
     whole = total(faces, area)
     foot = least(faces, faces.low[:, 2], faces.kind == "W")
     return np.divide(total(faces, area * faces.centre[:, 2]), whole, out=foot, where=whole > 0)

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ml.floors import summary
 from ml.floors.model import FloorModel
 from ml.floors.predict import fit_models, predict_floors
 from ml.floors.rule import HeightRule
@@ -93,3 +94,8 @@ def test_doubt_grows_as_a_record_gets_less_probable():
     chances = np.tile([0.01, 0.1, 0.85, 0.04], (4, 1))
     doubt = record_doubt(chances, np.array([3.0, 2, 1, 9]), np.zeros(4, bool))
     assert doubt[0] < 0.05 < doubt[1] < doubt[2] < doubt[3] == 1
+
+
+def test_a_spread_of_tall_counts_beats_a_slightly_likelier_single_floor():
+    chances = np.array([[0.25, 0.02, 0.08, 0.2, 0.24, 0.21], [0.6, 0.1, 0.1, 0.1, 0.05, 0.05]])
+    assert summary.likeliest(chances).tolist() == [5, 1]

@@ -54,3 +54,8 @@ def test_a_bag_extract_and_cbs_neighbourhoods_load_as_published(twin, samples):
     assert twin.load("units", samples / "buildings/bag/0221VBO15092020-000001.xml").loaded == 2
     assert twin.load("census", samples / "buildings/cbs").loaded == 17
     assert column(twin, "SELECT min(census_id) FROM census") == ["BU02330000"]
+
+
+def test_a_folder_of_bag_files_gives_each_kind_its_own(twin, samples):
+    assert len(twin.load("buildings", samples / "buildings/bag").sources) == 2
+    assert len(twin.load("units", samples / "buildings/bag").sources) == 1

@@ -68,3 +68,20 @@ def test_a_census_table_is_joined_to_polygons_by_code_and_to_buildings_by_place(
         (None, None, None, None),
     ]
     assert column(twin, "SELECT id FROM rejects WHERE cause = 'unmatched'") == ["BU03"]
+
+
+def test_a_newer_list_without_ids_replaces_a_buildings_units_and_withdrawn_ones_are_rejected(
+    twin, tmp_path
+):
+    twin.load("buildings", write_footprints(tmp_path / "a.parquet", 1))
+    twin.load("units", write_text(tmp_path / "may.csv", "building_id,net_area\nb0,50\nb0,60\n"))
+    june = "building_id,net_area,status\nb0,70,\nb0,140,Verblijfsobject ingetrokken\n"
+    twin.load("units", write_text(tmp_path / "june.csv", june))
+    assert rows(twin, CADASTRE) == [(1, 70, None)]
+    assert column(twin, "SELECT reason FROM rejects") == ["withdrawn, by its status"]
+
+
+def test_of_two_polygons_with_one_code_the_one_with_figures_is_kept(twin, tmp_path):
+    columns = {"id": ["BU01", "BU01"], "population": [-99999999, 500]}
+    twin.load("census", write_footprints(tmp_path / "c.gpkg", 2, **columns))
+    assert column(twin, "SELECT population FROM census") == [500]

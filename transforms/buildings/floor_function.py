@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 from duckdb import DuckDBPyConnection, func
 
-from ml.floors.inputs import EXTRA, numbers
+from ml.floors.inputs import EXTRA, HEIGHTS, numbers
 from ml.floors.what_if import what_if
 from transforms.buildings.floor_inputs import read_inputs, read_models
 from warehouse.errors import CitytwinError
@@ -89,7 +89,7 @@ def _changes(arguments: tuple[pa.ChunkedArray, ...], stored: pd.DataFrame) -> pd
                 changes[name] = values.cast(pa.float64() if is_number else pa.string()).to_numpy()
             except pa.ArrowException:
                 raise CitytwinError(f"predict_floors needs a number for {given}. {USAGE}") from None
-    if (numbers(changes, "height_p70") > TALLEST).any():
+    if any((numbers(changes, name) > TALLEST).any() for name in HEIGHTS):
         raise CitytwinError(
             f"predict_floors got a height over {TALLEST} m. Give ids as text. {USAGE}"
         )

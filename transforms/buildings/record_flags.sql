@@ -3,7 +3,7 @@ WITH evidence AS (
     SELECT
         building_id, id_key, geom, other_floors, recorded_floors, record_doubt,
         predicted.floors, floors_low, floors_high,
-        features.use_class, features.year, point_count, coverage,
+        features.use_class, features.year, point_count, coverage, given_height_year,
         coalesce(height_p70, height_max, height_min) AS height,
         greatest(height_p70, height_max, height_min) AS top,
         height_source LIKE '%points' AS is_scanned
@@ -27,9 +27,11 @@ scanned AS (
 judged AS (
     SELECT
         *,
+        if(is_scanned, scan_year, given_height_year) AS measured_in,
         CASE
-            WHEN NOT is_scanned THEN NULL
-            WHEN year >= scan_year THEN format('it was built in {} and scanned in {}', year, scan_year)
+            WHEN year >= measured_in
+                THEN format('it was built in {} and scanned in {}', year, measured_in)
+            WHEN is_scanned IS NOT TRUE THEN NULL
             WHEN point_count < 20 THEN format('only {} points hit its roof', point_count)
             WHEN coverage < 0.5 THEN format('the scan shows only {:.0f}% of its roof', 100 * coverage)
         END AS excuse,

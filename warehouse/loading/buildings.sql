@@ -3,7 +3,8 @@
 -- an earlier one.
 WITH current_units AS (
     FROM units
-    QUALIFY row_key IS NULL OR source_id = max(source_id) OVER (PARTITION BY row_key)
+    -- The latest file for each unit or, where units have no ids, for each building.
+    QUALIFY source_id = max(source_id) OVER (PARTITION BY coalesce(row_key, id_key))
 ),
 
 unit_totals AS (
@@ -22,8 +23,18 @@ unit_totals AS (
 ),
 
 ranked AS NOT MATERIALIZED (
-    SELECT *, (geom IS NULL)::BIGINT * 4294967296 + source_id AS rank
+    SELECT
+        *,
+        (geom IS NULL)::BIGINT * 4294967296 + source_id AS rank,
+        -- Heights are above one file's ground, so one file gives them all: the latest with a
+        -- typical height or a solid, else the latest with any.
+        CASE
+            WHEN height IS NOT NULL OR has_solid THEN 4294967296 + source_id
+            WHEN coalesce(height_max, height_p50, height_min, roof_min_z, roof_max_z) IS NOT NULL
+                THEN source_id
+        END AS rank_for_heights
     FROM (FROM building_rows UNION ALL BY NAME FROM unit_totals)
+    LEFT JOIN (SELECT source_id, id_key, true AS has_solid FROM solids) USING (source_id, id_key)
 ),
 
 merged AS (
@@ -32,7 +43,10 @@ merged AS (
         arg_min(building_id, rank) AS building_id,
         arg_max(COLUMNS('^(geom|address|year|use|use_class|units|net_area)$'), rank),
         -- Renamed, so that a join with the features or the predictions has one of each name.
-        arg_max(COLUMNS('^(floors|height.*|.*_z|roof_shape)$'), rank) AS "given_\1",
+        arg_max(COLUMNS('^(floors|roof_shape)$'), rank) AS "given_\1",
+        arg_max_null(COLUMNS('^(height.*|roof_.*_z)$'), rank_for_heights)
+            FILTER (rank_for_heights IS NOT NULL) AS "given_\1",
+        arg_max(ground_z, (coalesce(rank_for_heights, 0), rank)) AS given_ground_z,
         flatten(list(list_append(other_floors, floors))) AS all_floors,
         list_sort(list((rank, extra_features)) FILTER (extra_features IS NOT NULL)) AS features,
         list_sort(list((rank, attributes)) FILTER (attributes IS NOT NULL)) AS others

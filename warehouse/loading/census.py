@@ -3,6 +3,7 @@
 import math
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from duckdb import DuckDBPyConnection
 
 from warehouse.loading.fields import number_field, text_field
@@ -35,4 +36,6 @@ def load_census(con: DuckDBPyConnection, source: Source, options: LoadOptions) -
     if lacking := [role for role, column in values.items() if column.null_count == len(column)]:
         source.notes.append(f"It gives no {listed(lacking)}. Map a column, or load a table too.")
     columns = values | {"id": ids, "census_id": ids, "id_key": id_keys(ids)}
+    # CBS lists a neighbourhood's water under the same code, without figures.
+    columns["is_blank"] = pc.coalesce(*values.values()).is_null()
     store_rows(con, source, rows, "census_rows", columns, shapes)

@@ -16,7 +16,7 @@ from warehouse.messages import counted, listed
 from warehouse.readers.rows import Rows
 from warehouse.schema import append
 
-VERTICAL_ROLES = [role for role in MEASURES if role.startswith("height") or role.endswith("_z")]
+VERTICAL_ROLES = [role for role in MEASURES if MEASURES[role].unit == "m"]
 ROOF_SHAPES = {"flat": "flat", "stepped": "stepped"} | dict.fromkeys(
     ("slanted", "pitched", "gabled", "hipped", "mansard"), "slanted"
 )

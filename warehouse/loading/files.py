@@ -5,18 +5,17 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from warehouse.errors import CitytwinError
+from warehouse.loading.kinds import Kind
 from warehouse.messages import listed
 
 
-def find_files(
-    patterns: Iterable[str | Path], suffixes: tuple[str, ...]
-) -> tuple[list[Path], list[Path]]:
+def find_files(patterns: Iterable[str | Path], kind: Kind) -> tuple[list[Path], list[Path]]:
     """Each file once, in the order given, and the files in folders that are of no such type."""
     found: dict[Path, Path] = {}
     others = []
     for pattern in patterns:
         for match in _matches(Path(pattern).expanduser()):
-            files, rest = _files_in(match, suffixes)
+            files, rest = _files_in(match, kind)
             others += rest
             for path in files:
                 found.setdefault(path.resolve(), path)
@@ -38,14 +37,16 @@ def _matches(pattern: Path) -> list[Path]:
     raise CitytwinError(f"{pattern} does not exist. Check its name and folder.")
 
 
-def _files_in(path: Path, suffixes: tuple[str, ...]) -> tuple[list[Path], list[Path]]:
-    if not path.is_dir() or path.suffix.lower() in suffixes:  # a .gdb folder is one data set
+def _files_in(path: Path, kind: Kind) -> tuple[list[Path], list[Path]]:
+    if not path.is_dir() or path.suffix.lower() in kind.suffixes:  # a .gdb folder is one data set
         return [path], []
     # Office and macOS leave ~$name and ._name beside the real file.
     every = sorted(file for file in path.rglob("*") if not file.name.startswith(("~$", ".")))
-    files = [file for file in every if file.suffix.lower() in suffixes]
+    files = [file for file in every if kind.takes(file)]
     if not files:
-        raise CitytwinError(f"{path} holds no {listed(suffixes)} file. Name the files themselves.")
+        raise CitytwinError(
+            f"{path} holds no {listed(kind.suffixes)} file. Name the files themselves."
+        )
     taken = {file.with_suffix("") for file in files}  # with these go their .dbf, .prj and so on
     rest = (file for file in every if file.is_file() and file.parent.suffix.lower() != ".gdb")
     return files, [file for file in rest if file.with_suffix("") not in taken]

@@ -59,7 +59,7 @@ def files_to_load(
     if unknown := [role for role in options.mapping if role not in roles]:
         remedy = f"Choose from: {listed(roles)}." if roles else "Leave --map out."
         raise CitytwinError(f"--map names {listed(unknown)}, which is no role of {kind}. {remedy}")
-    paths, others = find_files(patterns, KINDS[kind].suffixes)
+    paths, others = find_files(patterns, KINDS[kind])
     note = f"Passed over {listed((path.name for path in others), 5)}. To load one, name it."
     return paths, [note] if others else []
 

@@ -5,11 +5,13 @@ from pathlib import Path
 from warehouse.errors import CitytwinError
 from warehouse.loading.options import LoadOptions, Source
 from warehouse.loading.roles import choose_columns, names_for
+from warehouse.loading.values import as_text
 from warehouse.messages import listed
 from warehouse.readers import formats, parquet, sheets
-from warehouse.readers.rows import Rows
+from warehouse.readers.rows import Rows, name_key
 
 LARGEST_SHEET_BYTES = 2**30  # a national register is some hundreds of MB
+STATUS_COLUMNS = ("status", "pandstatus", "verblijfsobjectstatus")
 SHEET_SUFFIXES = sheets.TEXT_SUFFIXES + sheets.WORKBOOK_SUFFIXES
 
 
@@ -68,8 +70,19 @@ def map_roles(source: Source, options: LoadOptions, rows: Rows, needed: str | No
     if {"floors", "floors_exact"} <= set(columns) and "floors" not in options.mapping:
         source.mapping.pop("floors", None)
         source.notes.append("Its floors are citytwin's own predictions, so they are no records.")
+    for name in (name for name in columns if name_key(name) in STATUS_COLUMNS):
+        _set_aside_absent(rows, name)
     if needed and needed not in source.mapping:
         raise CitytwinError(
             f"{source.path} has no column named {needed}. Name it with --map {needed}=COLUMN. "
             f"Its columns: {listed(columns)}."
         )
+
+
+def _set_aside_absent(rows: Rows, column: str) -> None:
+    """Tables exported from BAG keep what was demolished, withdrawn or never built."""
+    from warehouse.readers.bag import ABSENT
+
+    for row, status in enumerate(as_text(rows.table[column]).to_pylist()):
+        if status and status.lower() in ABSENT:
+            rows.problems.setdefault(row, f"{ABSENT[status.lower()]}, by its {column}")

@@ -2,7 +2,7 @@
 CREATE OR REPLACE TEMP TABLE verdicts AS
 WITH checked AS (
     SELECT
-        row_number, row_key, floors,
+        row_number, row_key, floors, is_blank,
         CASE
             WHEN problem IS NOT NULL THEN problem
             WHEN id IS NULL THEN 'no id'
@@ -15,7 +15,7 @@ WITH checked AS (
 repeated AS (
     SELECT
         row_key,
-        arg_min(row_number, (floors IS NULL, row_number)) AS kept_row,  -- the first with a count
+        arg_min(row_number, (is_blank, row_number)) AS kept_row,  -- the first that says something
         list(floors) AS all_floors
     FROM checked
     WHERE problem IS NULL AND row_key IS NOT NULL

@@ -23,6 +23,7 @@ BUILDINGS = {
     "height_min": "",
     "height_p50": "",
     "height_max": "measuredheight",
+    "height_year": "b3_pw_datum pw_datum",
     "ground_z": "z_min_sol altitude_minimale_sol",
     "roof_min_z": "z_min_toit altitude_minimale_toit",
     "roof_max_z": "z_max_toit altitude_maximale_toit",

@@ -6,6 +6,7 @@ import shapely
 from duckdb import DuckDBPyConnection
 
 from warehouse.crs import Placement, horizontal_unit, vertical_unit
+from warehouse.loading.fields import VERTICAL_ROLES
 from warehouse.loading.options import LoadOptions, Source
 from warehouse.readers.rows import Rows
 
@@ -14,7 +15,9 @@ def store_solids(
     con: DuckDBPyConnection, source: Source, options: LoadOptions, rows: Rows, placement: Placement
 ) -> None:
     wkb = rows.solids
-    z_unit = options.height_unit or vertical_unit(rows.crs) or horizontal_unit(placement.source)
+    # With a height column named by --map, --height-unit is that column's.
+    given = None if set(options.mapping) & set(VERTICAL_ROLES) else options.height_unit
+    z_unit = given or vertical_unit(rows.crs) or horizontal_unit(placement.source)
     if placement.transformer or z_unit != 1:
 
         def move(x: np.ndarray, y: np.ndarray, z: np.ndarray) -> tuple[np.ndarray, ...]:

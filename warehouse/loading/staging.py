@@ -33,6 +33,7 @@ def store_rows(
         "row_key": columns["id_key"],
         "wkb": pa.array(wkb, pa.large_binary()),
         "floors": pa.nulls(count, pa.float64()),
+        "is_blank": columns.get("floors", pa.nulls(count)).is_null(),
         "problem": pa.array(problems, pa.string()),
         "extra_features": pa.nulls(count),
         "attributes": bundle({name: file[name] for name in unmapped}, count),

@@ -32,10 +32,12 @@ class Measure:
 
 HEIGHT = Measure(0.01, 100_000, (0, -1, 999, *NINES), unit="m")  # in any unit
 ALTITUDE = Measure(-1500, 20000, NINES, unit="m", thousands=True)
+YEAR = Measure(1, 2100, (0, -1, 1005, *NINES), whole=True)
 MEASURES = {
     # Wide on purpose: an impossible count is a record to flag, not a value to lose.
     "floors": Measure(-1e9, 1e9, (999, *NINES), whole=True, unit="floors?|storeys?|stories|story"),
-    "year": Measure(1, 2100, (0, -1, 1005, *NINES), whole=True),
+    "year": YEAR,
+    "height_year": YEAR,
     "units": Measure(0, 50_000, (-1, *NINES), whole=True, thousands=True),
     "net_area": Measure(1.01, 5e6, (0, 1, -1, *NINES), unit="m2|m²", thousands=True),
     "height": HEIGHT,
@@ -80,12 +82,12 @@ def read_numbers(role: str, column: pa.ChunkedArray) -> tuple[np.ndarray, np.nda
     else:
         coded = as_text(column).fill_null("").dictionary_encode()
         texts = [text.casefold() for text in coded.dictionary.to_pylist()]
-        distinct = [_year(text) for text in texts] if role == "year" else _numbers(texts, measure)
+        distinct = [_year(text) for text in texts] if measure is YEAR else _numbers(texts, measure)
         rows = coded.indices.to_numpy()
         numbers = np.array(distinct, dtype=float)[rows]
         unreadable = np.isnan(numbers) & np.array([t not in BLANKS for t in texts], bool)[rows]
     reasons = np.full(len(numbers), None, dtype=object)
-    reasons[unreadable] = "not a year" if role == "year" else "not a number"
+    reasons[unreadable] = "not a year" if measure is YEAR else "not a number"
     if measure.whole:
         reasons[np.abs(numbers - np.round(numbers)) > 0] = "not a whole number"
     reasons[(numbers < measure.lowest) | (numbers > measure.highest)] = "out of range"

@@ -59,7 +59,9 @@ class Building:
         for name, value in attributes.items():
             own = self.attributes.get(name)
             is_tall = name in ("storeysAboveGround", "measuredHeight")
-            if own is None or (is_tall and (_number(value) or 0) > (_number(own) or 0)):
+            if name == "roofType" and own not in (None, value):
+                self.attributes[name] = f"{own},{value}"  # which is no one shape
+            elif own is None or (is_tall and (_number(value) or 0) > (_number(own) or 0)):
                 self.attributes[name] = value
 
 
@@ -81,13 +83,18 @@ def building_rows(buildings: Iterable[Building], crs: CRS | None, north_first: b
         polygons = _polygons(all_faces, bool(swap))
         for building in batch:
             parts = [{lod: next(polygons) for lod in part} for part in building.parts]
+            if _repeats_its_parts(building, parts):
+                building.parts[0], parts[0] = {}, {}
             if building.problem:
                 problems[len(records)] = building.problem
             records.append(_record(building, parts, is_japanese))
             wkb.append(shapely.to_wkb(_footprint(building, parts), output_dimension=2))
-            detailed = [part[2] for part in parts if 2 in part]
-            solids.append(shapely.multipolygons(np.concatenate(detailed)).wkb if detailed else None)
-            surfaces.append("".join(p[2].letters for p in building.parts if 2 in p) or None)
+            # A part that has only a block joins the others, or the volume would lack it.
+            best = [(i, max(part)) for i, part in enumerate(parts) if max(part, default=0)]
+            best *= any(lod == 2 for _, lod in best)
+            faces = [parts[i][lod] for i, lod in best]
+            solids.append(shapely.multipolygons(np.concatenate(faces)).wkb if best else None)
+            surfaces.append("".join(building.parts[i][lod].letters for i, lod in best) or None)
     rows = Rows(table_of(records), np.arange(1, len(records) + 1), crs=crs, problems=problems)
     rows.wkb, rows.solids, rows.surfaces = (np.array(c, object) for c in (wkb, solids, surfaces))
     return rows
@@ -152,6 +159,19 @@ def _footprint(building: Building, parts: list[dict[int, np.ndarray]]) -> shapel
     return shapely.union_all(shapely.make_valid(flat, method="structure", keep_collapsed=False))
 
 
+def _repeats_its_parts(building: Building, parts: list[dict[int, np.ndarray]]) -> bool:
+    """Whether the building's own solid is just its parts again, and not a further part."""
+    if len(parts) < 2 or not max(parts[0], default=0) or not any(parts[1:]):
+        return False
+    own, rest = (
+        _footprint(Building(None, parts=building.parts[some]), parts[some])
+        for some in (slice(1), slice(1, None))
+    )
+    top, *tops = (max(f.xyz[:, 2].max() for f in part.values()) for part in building.parts if part)
+    covered = own and rest and shapely.difference(own, rest).area < 0.05 * own.area
+    return bool(covered and abs(top - max(tops)) < 0.5)
+
+
 def _is_not_wall(polygons: np.ndarray) -> np.ndarray:
     # As a ratio, since the unit may be a degree.
     return np.asarray(shapely.area(polygons) > 1e-4 * shapely.length(polygons) ** 2)
@@ -188,6 +208,8 @@ def _record(building: Building, parts: list[dict[int, np.ndarray]], is_japanese:
         key = name_key(name)
         if key == "id":  # unlike the object's own id, it need not be unique
             record["id_attribute"] = value
+        elif key in measured:  # it may be an altitude, or in feet
+            record[f"{key}_attribute"] = value
         elif key not in stated and key != "address":
             record[name] = value
         elif value is not None:
@@ -211,7 +233,7 @@ def _measure(building: Building, parts: list[dict[int, np.ndarray]]) -> Values:
             is_roof = (levels > low + 0.01) & _is_not_wall(part[1])
             for level, area in zip(levels[is_roof], shapely.area(part[1][is_roof]), strict=True):
                 roofs[level] += area
-    if not roofs:
+    if not roofs or any(2 in part and 1 not in part for part in parts):  # left to LoD2
         return {"ground_z": float(min(lows))}
     levels = np.array(sorted(roofs))
     areas = np.cumsum([roofs[level] for level in levels])

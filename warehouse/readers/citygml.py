@@ -34,6 +34,7 @@ GEOMETRY = re.compile(r"lod([0-4])(Solid|MultiSurface|FootPrint|RoofEdge)")
 POLYGONS = ("Polygon", "PolygonPatch", "Triangle", "Rectangle")
 NO_ATTRIBUTE = re.compile(r"lod\d(?!HeightType).*|boundedBy|appearance|consistsOf.*|address")
 FITTINGS = ("outerBuildingInstallation", "interiorBuildingInstallation", "interiorRoom")
+FEET = ("ft", "foot", "feet", ":9002", ":9003")  # how a unit of measure can end
 NUMBERS = {"measuredHeight", "storeysAboveGround", "storeysBelowGround", "yearOfConstruction"}
 NUMBERS |= {"intAttribute", "doubleAttribute", "measureAttribute"}
 # AdV's names for German systems, to which the zone is added. All are east first, and in metres.
@@ -224,7 +225,10 @@ def _attributes(part: Element) -> Values:
         elif len(element) and not (name and local(element[0].tag) == "value"):
             waiting += element
         elif text := ((element[0] if len(element) else element).text or "").strip():
-            found[name or tag].append(as_number(text) if tag in NUMBERS else text)
+            value = as_number(text) if tag in NUMBERS else text
+            if isinstance(value, int | float) and element.get("uom", "").lower().endswith(FEET):
+                value = round(value * 0.3048, 3)
+            found[name or tag].append(value)
     return {name: v[0] if len(v) == 1 else ",".join(map(str, v)) for name, v in found.items()}
 
 
