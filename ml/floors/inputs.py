@@ -77,7 +77,9 @@ def with_gaps(features: pd.DataFrame, random: np.random.Generator) -> pd.DataFra
     """
     rate = random.uniform(0.2, 1.2, len(features))
     names = [name for name in features if name in COLUMNS or name.startswith(EXTRA)]
-    gaps = {name: features[name].mask(random.random(len(features)) < rate) for name in names}
+    # Whether it is a home is seldom unknown, and decides what a height means.
+    rates = {name: 0.3 * rate if name == "use_class" else rate for name in names}
+    gaps = {name: features[name].mask(random.random(len(rate)) < rates[name]) for name in names}
     return features.assign(**gaps | {"height_p70": main_height(features)})
 
 

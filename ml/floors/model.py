@@ -22,6 +22,7 @@ FEWEST_RECORDS = 40
 HALF_TRUST_AT = 150  # records; with fewer, the trees' corrections are mostly noise
 MOST_WITHOUT_HEIGHT = 40  # floors
 WITH_GAPS = 0.3  # of the records are also shown with features missing
+ALL_WITH_GAPS = 2000  # up to so many records, all are
 SENTINELS = 8
 UNLIKELY = 1e-3  # above a floor this unlikely to exist, the trees are not asked
 SETTINGS = {
@@ -68,7 +69,9 @@ class FloorModel:
 
         model.encoding = Encoding.fit(features, with_height)
         count, random = len(floors), np.random.default_rng(seed)
-        again = random.choice(count, int(count * WITH_GAPS), replace=False)
+        again = random.choice(
+            count, max(int(count * WITH_GAPS), min(count, ALL_WITH_GAPS)), replace=False
+        )
         features = pd.concat([features, with_gaps(features.iloc[again], random)])
         floors, height = np.append(floors, floors[again]), np.append(height, height[again])
         building = np.repeat(np.arange(len(floors)), floors)

@@ -82,3 +82,16 @@ def test_a_damaged_model_is_refused(town, tmp_path, change, message):
     change(saved)
     with pytest.raises(CitytwinError, match=message):
         town.load("model", write_text(tmp_path / "m.json", json.dumps(saved)))
+
+
+def test_a_model_from_a_town_without_heights_leaves_the_rule_to_those_with_one(twin, tmp_path):
+    twin.load("buildings", write_footprints(tmp_path / "a.parquet", 60, floors=[2] * 60))
+    twin.build()
+    twin.save_model(tmp_path / "m.json")
+    twin.load("buildings", write_footprints(tmp_path / "a.parquet", 2, height=[26.5, None]))
+    twin.load("model", tmp_path / "m.json")
+    twin.build()
+    assert rows(twin, "SELECT floors, method FROM floor_predictions") == [
+        (10, "height rule"),
+        (2, "loaded boosting without height"),
+    ]

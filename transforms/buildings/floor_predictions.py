@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from ml.floors import model
 from ml.floors.predict import ALL_RECORDS, FOLDS, Models, fit_models, predict_floors
+from ml.floors.rule import HeightRule
 from transforms.buildings.floor_inputs import read_inputs
 from transforms.step import Build
 from transforms.tasks import run_tasks
@@ -74,7 +75,8 @@ def _loaded_models(build: Build, rows: pd.DataFrame) -> Models:
     encoding = models[ALL_RECORDS, saved[0][1]].encoding
     if encoding and (missing := encoding.missing_from(rows)):
         build.notes.append(f"It learned from features that are missing here: {listed(missing)}.")
-    return models
+    # A model from a town without heights has none for buildings that have one.
+    return {(ALL_RECORDS, True): model.FloorModel(HeightRule())} | models
 
 
 def _as_rows(models: Models) -> pa.Table:

@@ -15,7 +15,7 @@ def id_keys(ids: pa.Array) -> pa.Array:
 
     NULL where a spreadsheet rounded the id, as in 5.031E+14: it could match the wrong building.
     """
-    keys = pc.utf8_lower(ids)
+    keys = pc.utf8_lower(pc.utf8_normalize(ids, "NFKC"))
     for pattern, replacement in (
         (r"""^(?:'(.+)|="(.+)")$""", r"\1\2"),  # the two ways to keep a cell as text
         (r"^nl\.imbag\.pand\.", ""),

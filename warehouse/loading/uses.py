@@ -6,6 +6,8 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from warehouse.loading.values import plain
+
 # BAG, BD TOPO, CityGML (1000), ALKIS, and the usual English words.
 HOME = re.compile(
     r"woonfunctie|r[ée]sidentiel|1000|31001_10[0-2]\d"
@@ -30,7 +32,7 @@ def use_classes(uses: pa.Array, second: pa.Array, homes: Sequence[str]) -> pa.Ar
 
 
 def _code(use: str) -> str:
-    return re.sub(r"^0*(\d+)(\.0)?$", r"\1", use.strip().casefold())
+    return re.sub(r"^0*(\d+)(\.0)?$", r"\1", plain(use).strip(" ."))
 
 
 def _use_class(use: str, named: set[str]) -> str | None:

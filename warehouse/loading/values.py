@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -39,7 +40,7 @@ MEASURES = {
     "year": YEAR,
     "height_year": YEAR,
     "units": Measure(0, 50_000, (-1, *NINES), whole=True, thousands=True),
-    "net_area": Measure(1.01, 5e6, (0, 1, -1, *NINES), unit="m2|m²", thousands=True),
+    "net_area": Measure(1.01, 5e6, (0, 1, -1, *NINES), unit="m2", thousands=True),
     "height": HEIGHT,
     "height_min": HEIGHT,
     "height_p50": HEIGHT,
@@ -53,6 +54,11 @@ MEASURES = {
     "feature": Measure(-math.inf, math.inf, thousands=True),
     "cafes": Measure(0, 5000),
 }
+
+
+def plain(text: str) -> str:
+    """Lower case, and ASCII for the full-width digits and letters of East Asian keyboards."""
+    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def as_text(column: pa.ChunkedArray) -> pa.Array:
@@ -81,7 +87,7 @@ def read_numbers(role: str, column: pa.ChunkedArray) -> tuple[np.ndarray, np.nda
         unreadable = np.zeros(len(numbers), dtype=bool)
     else:
         coded = as_text(column).fill_null("").dictionary_encode()
-        texts = [text.casefold() for text in coded.dictionary.to_pylist()]
+        texts = [plain(text) for text in coded.dictionary.to_pylist()]
         distinct = [_year(text) for text in texts] if measure is YEAR else _numbers(texts, measure)
         rows = coded.indices.to_numpy()
         numbers = np.array(distinct, dtype=float)[rows]
@@ -119,8 +125,8 @@ def _year(text: str) -> float:
 def _numbers(texts: Sequence[str], measure: Measure) -> list[float]:
     texts = [re.sub(rf"(?<=\d)\s*(?:{measure.unit})$|^'", "", text) for text in texts]
     texts = [text.replace("\N{MINUS SIGN}", "-") for text in texts]
-    plain = [text for text in texts if not EITHER_MARK.fullmatch(text)]
-    marks = {m[1] for text in plain if (m := re.fullmatch(r"-?(?:[^.,]*|.*\d{3})([.,])\d+", text))}
+    clear = [text for text in texts if not EITHER_MARK.fullmatch(text)]
+    marks = {m[1] for text in clear if (m := re.fullmatch(r"-?(?:[^.,]*|.*\d{3})([.,])\d+", text))}
     return [_number(text, marks, measure) for text in texts]
 
 
