@@ -10,12 +10,12 @@ import pyarrow as pa
 from ml.floors import model
 from ml.floors.predict import ALL_RECORDS, FOLDS, Models, fit_models, predict_floors
 from ml.floors.rule import HeightRule
+from transforms.buildings.evaluation.store import tuned_settings
 from transforms.buildings.floor_inputs import read_inputs
 from transforms.step import Build
 from transforms.tasks import run_tasks
 from warehouse.messages import counted, listed
-from warehouse.schema import existing_tables, replace_table
-from warehouse.sql import scalar
+from warehouse.schema import replace_table
 
 ENOUGH_OF_ITS_OWN = 200  # records, from which a town's own model beats a loaded one
 
@@ -28,7 +28,8 @@ def run(build: Build) -> None:
         number = np.full(len(rows), ALL_RECORDS)
     else:
         build.progress("Training the floor models", 0)
-        settings = _tuned_settings(build)
+        if settings := tuned_settings(build.con):
+            build.notes.append("Using the settings that evaluate tuned.")
         models = fit_models(rows, labels, number, build.seed, in_parallel, settings)
         build.settings["floors"] = {"folds": FOLDS} | _trained_with(models)
     build.progress("Predicting floors", 0.6)
@@ -39,15 +40,6 @@ def run(build: Build) -> None:
     replace_table(build.con, "floor_models", _as_rows(models))
     build.notes += _method_notes(result, rows["label"].count())
     build.notes += _agreement_notes(result, rows["use_class"] == "other")
-
-
-def _tuned_settings(build: Build) -> dict[str, object]:
-    if "floor_tuning" not in existing_tables(build.con):
-        return {}
-    settings = json.loads(scalar(build.con, "SELECT settings FROM floor_tuning") or "{}")
-    if settings:
-        build.notes.append("Using the settings that evaluate tuned.")
-    return dict(settings)
 
 
 def _trained_with(models: Models) -> dict[str, object]:

@@ -1,8 +1,8 @@
 """One row a building with a 3D model: its LoD2 measures, from the latest file that has one."""
 
 import pyarrow as pa
-from ml.geometry.solids import measure_solids
 
+from ml.geometry.solids import measure_solids
 from transforms.step import Build
 from transforms.tasks import as_rows, run_tasks
 from warehouse.messages import counted
