@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib import import_module
@@ -13,13 +12,12 @@ import duckdb
 from duckdb import DuckDBPyConnection
 
 from citytwin.steps import Step
-from transforms.step import Build
+from transforms.step import Build, local_build
 from warehouse.errors import CitytwinError
 from warehouse.messages import Progress, counted
 from warehouse.schema import LOADED, create_table, declared_tables, insert_row, replace_table
 from warehouse.sql import scalar, sql_file
 
-SEED = 0
 LOADED_AS = {"solids": "buildings with LoD2 shapes"}
 LIBRARIES = ("citytwin", "duckdb", "ibis-framework", "lightgbm", "numba", "numpy", "scikit-learn")
 
@@ -38,10 +36,8 @@ class BuildReport:
 
 def run_steps(con: DuckDBPyConnection, steps: Sequence[Step], progress: Progress) -> BuildReport:
     started_at, start = datetime.now(UTC).replace(tzinfo=None), time.perf_counter()
-    workers = scalar(con, "SELECT current_setting('threads')")  # DuckDB heeds container limits
     ran, lines = [], []
-    with ThreadPoolExecutor(workers) as executor:
-        build = Build(con, executor, workers, progress, SEED)
+    with local_build(con, progress) as build:
         for step in steps:
             name = step.writes[0]
             if missing := _missing_inputs(con, step):
@@ -65,7 +61,7 @@ def run_steps(con: DuckDBPyConnection, steps: Sequence[Step], progress: Progress
         "last_source_id": scalar(con, "SELECT max(source_id) FROM sources"),
         "steps": ran,
         "settings": build.settings,
-        "seed": SEED,
+        "seed": build.seed,
         "versions": {library: version(library) for library in LIBRARIES},
         "notes": build.notes,
     }

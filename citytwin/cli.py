@@ -120,10 +120,11 @@ def evaluate(
     draws: Annotated[int, Option(metavar="N", help="Settings to try in --study tune.")] = 75,
 ) -> None:
     """Score the model on held-out districts, beside the height rules."""
-    studies = [name for names in study or () for name in names.split(",")]
     with progress_bar() as progress:
         twin = Twin(db, progress)
-        report = twin.evaluate(target, folds=folds, protocol=protocol, study=studies, draws=draws)
+        report = twin.evaluate(
+            target, folds=folds, protocol=protocol, study=study or (), draws=draws
+        )
     print(harmless(report))
 
 

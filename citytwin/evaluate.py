@@ -3,7 +3,6 @@
 import textwrap
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from operator import length_hint
@@ -13,12 +12,11 @@ from typing import Any
 import pandas as pd
 from duckdb import DuckDBPyConnection
 
-from citytwin.build import SEED
 from transforms.buildings.evaluation.protocols import make_trial
 from transforms.buildings.evaluation.store import record, store, tuned_settings
 from transforms.buildings.evaluation.studies import STUDIES, Job, headline, rows_for
 from transforms.buildings.evaluation.text import WIDTH, describe
-from transforms.step import Build
+from transforms.step import Build, local_build
 from transforms.tasks import run_tasks
 from warehouse.errors import CitytwinError
 from warehouse.messages import Progress, listed
@@ -51,9 +49,9 @@ def evaluate_floors(
     con: DuckDBPyConnection,
     progress: Progress,
     *,
-    folds: Path | None = None,
+    folds: str | Path | None = None,
     protocol: str = "districts",
-    study: Sequence[str] = (),
+    study: str | Sequence[str] = (),
     draws: int = 75,
 ) -> EvaluationReport:
     """Call it inside a write transaction, on a warehouse whose build is current."""
@@ -64,10 +62,8 @@ def evaluate_floors(
     if not isinstance(draws, int) or draws < 1:
         raise CitytwinError(f"--draws must be a whole number from 1, not {draws}.")
     folds = Path(folds).expanduser() if folds else None
-    workers = scalar(con, "SELECT current_setting('threads')")
     results, lines = {}, []
-    with ThreadPoolExecutor(workers) as executor:
-        build = Build(con, executor, workers, progress, SEED)
+    with local_build(con, progress) as build:
         trial = make_trial(build, protocol, folds)
         if settings := tuned_settings(con):
             build.notes.append(

@@ -97,12 +97,7 @@ class Twin:
         self._require_build()
         with self._writing() as con:
             return evaluate_floors(
-                con,
-                self._progress,
-                folds=Path(folds).expanduser() if folds else None,
-                protocol=protocol,
-                study=study.split(",") if isinstance(study, str) else study,
-                draws=draws,
+                con, self._progress, folds=folds, protocol=protocol, study=study, draws=draws
             )
 
     def explain(self, building_id: str | int) -> Explanation:

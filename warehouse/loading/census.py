@@ -10,11 +10,12 @@ from warehouse.loading.fields import number_field, text_field
 from warehouse.loading.ids import id_keys
 from warehouse.loading.options import LoadOptions, Source
 from warehouse.loading.polygons import ids_from_places, read_polygons
-from warehouse.loading.reading import SHEET_SUFFIXES, map_roles, read_shapes, read_table
+from warehouse.loading.reading import map_roles, read_shapes, read_table
 from warehouse.loading.roles import ROLES
 from warehouse.loading.staging import store_rows
 from warehouse.messages import listed
 from warehouse.readers.parquet import is_plain_parquet
+from warehouse.readers.tables import SHEET_SUFFIXES
 
 MEASURES = [role for role in ROLES["census"] if role != "id"]
 

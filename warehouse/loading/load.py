@@ -101,7 +101,7 @@ def load(
             check_shared_ids(con, source)
     if kind in ROLES:
         progress("Merging by id", 1)
-        notes += merge_sources(con)
+        notes += merge_sources(con, kind)
         check_storeys(con)
     return LoadReport(kind, sources, notes)
 

@@ -13,12 +13,14 @@ UNMATCHED = {  # kind: what a row is called, and what it has to match in which t
 }
 
 
-def merge_sources(con: DuckDBPyConnection) -> list[str]:
-    """Returns what there is to say about rows that match nothing."""
-    for table in ("buildings", "census"):
-        replace_table(con, table, sql_file(__package__, table))
-    for statements in ("without_units", "unmatched"):
-        con.execute(sql_file(__package__, statements))
+def merge_sources(con: DuckDBPyConnection, loaded: str) -> list[str]:
+    """Merge the table that this kind feeds. Returns notes on the rows that match nothing."""
+    if loaded == "census":
+        replace_table(con, "census", sql_file(__package__, "census"))
+    else:
+        replace_table(con, "buildings", sql_file(__package__, "buildings"))
+        con.execute(sql_file(__package__, "without_units"))
+    con.execute(sql_file(__package__, "unmatched"))
     notes = []
     for kind, count, example in con.execute("""
         SELECT kind, count(*), min(id) FROM rejects JOIN sources USING (source_id)

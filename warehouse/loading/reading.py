@@ -7,12 +7,12 @@ from warehouse.loading.options import LoadOptions, Source
 from warehouse.loading.roles import choose_columns, names_for
 from warehouse.loading.values import as_text
 from warehouse.messages import listed
-from warehouse.readers import formats, parquet, sheets
+from warehouse.readers import formats, parquet
 from warehouse.readers.rows import Rows, name_key
+from warehouse.readers.sheets import Advice
+from warehouse.readers.tables import SHEET_SUFFIXES, read_rows
 
-LARGEST_SHEET_BYTES = 2**30  # a national register is some hundreds of MB
 STATUS_COLUMNS = ("status", "pandstatus", "verblijfsobjectstatus")
-SHEET_SUFFIXES = sheets.TEXT_SUFFIXES + sheets.WORKBOOK_SUFFIXES
 
 
 def read_shapes(path: Path, layer: str | None) -> Rows:
@@ -37,26 +37,14 @@ def read_shapes(path: Path, layer: str | None) -> Rows:
 
 def read_table(source: Source, options: LoadOptions, key_role: str) -> Rows:
     """Rows without shapes. In a sheet, the header is the row that names the key's column."""
-    path, suffix = source.path, source.path.suffix.lower()
-    if suffix in parquet.SUFFIXES:
-        return parquet.read_parquet(path, with_geometry=False)
+    path = source.path
     if source.kind == "units" and formats.is_bag(path):
         from warehouse.readers.bag import read_bag_units
 
         return read_bag_units(path)
-    if suffix not in SHEET_SUFFIXES:
-        raise CitytwinError(f"{path} is not a table format. Save it as CSV, XLSX or Parquet.")
-    if path.stat().st_size > LARGEST_SHEET_BYTES:
-        raise CitytwinError(f"{path} is over 1 GiB. Split it, or save it as Parquet.")
-    key_names = names_for(key_role, options.mapping, source.kind)
-    try:
-        if suffix in sheets.WORKBOOK_SUFFIXES:
-            rows = sheets.read_workbook(path, key_names, options.layer)
-        else:
-            rows = sheets.read_csv(path, key_names)
-    except CitytwinError as error:
-        raise CitytwinError(str(error).replace("--map id=", f"--map {key_role}=")) from error
-    if not len(rows.numbers):
+    advice = Advice(f"Name it with --map {key_role}=COLUMN.", "Name one with --layer")
+    rows = read_rows(path, names_for(key_role, options.mapping, source.kind), options.layer, advice)
+    if not len(rows.numbers) and path.suffix.lower() in SHEET_SUFFIXES:
         raise CitytwinError(f"{path} has a header but no rows. Export it again.")
     return rows
 

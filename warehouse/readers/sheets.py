@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import charset_normalizer
 import numpy as np
@@ -26,7 +27,14 @@ HEADER_WITHIN = 100  # rows
 Line = tuple[int, list[str]]
 
 
-def read_csv(path: Path, id_names: Collection[str]) -> Rows:
+class Advice(NamedTuple):
+    """What to tell the user, in the options of the command that is reading."""
+
+    no_header: str
+    which_sheet: str
+
+
+def read_csv(path: Path, id_names: Collection[str], advice: Advice) -> Rows:
     with reading(path, "CSV", "Save it again as CSV in UTF-8."):
         decoded = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=1).best()
         if decoded is None:
@@ -35,7 +43,7 @@ def read_csv(path: Path, id_names: Collection[str]) -> Rows:
         tops = {mark: _top(text, mark) for mark in SEPARATORS}
         headers = {mark: header for mark, top in tops.items() if (header := _header(top, id_names))}
         if not headers:
-            raise _no_header(path, tops.values())
+            raise _no_header(path, tops.values(), advice)
         separator = max(headers, key=lambda mark: len(headers[mark][1]))
         widths = Counter(len(cells) for _, cells in tops[separator] if any(cells))
         rows = _rows(_lines(text, separator), headers[separator], widths.most_common(1)[0][0])
@@ -44,7 +52,7 @@ def read_csv(path: Path, id_names: Collection[str]) -> Rows:
     return rows
 
 
-def read_workbook(path: Path, id_names: Collection[str], sheet: str | None) -> Rows:
+def read_workbook(path: Path, id_names: Collection[str], sheet: str | None, advice: Advice) -> Rows:
     with reading(path, "a workbook", "Save it again as .xlsx, without a password."):
         book = CalamineWorkbook.from_path(path)
         names = [n for n in book.sheet_names if not sheet or name_key(n) == name_key(sheet)]
@@ -52,11 +60,11 @@ def read_workbook(path: Path, id_names: Collection[str], sheet: str | None) -> R
         sheets = {each.name: _sheet_lines(each.to_python(skip_empty_area=False)) for each in opened}
     headers = {n: header for n, lines in sheets.items() if (header := _header(lines, id_names))}
     if names and not headers:
-        raise _no_header(path, sheets.values())
+        raise _no_header(path, sheets.values(), advice)
     if len(headers) != 1:
         found = f"no sheet {sheet}" if sheet else "ids on several sheets"
         raise CitytwinError(
-            f"{path} has {found}. Name one with --layer: {listed(headers or book.sheet_names)}."
+            f"{path} has {found}. {advice.which_sheet}: {listed(headers or book.sheet_names)}."
         )
     [(name, header)] = headers.items()
     rows = _rows(sheets[name], header)
@@ -106,13 +114,13 @@ def _header(lines: Sequence[Line], id_names: Collection[str]) -> Line | None:
     return next(named, None)
 
 
-def _no_header(path: Path, tops: Iterable[Sequence[Line]]) -> CitytwinError:
+def _no_header(path: Path, tops: Iterable[Sequence[Line]], advice: Advice) -> CitytwinError:
     filled = ([c for c in cells if c.strip()] for top in tops for _, cells in top[:10])
     columns = max(filled, key=len, default=[])
     if not columns:
         return CitytwinError(f"{path} holds no rows. Export it again.")
     return CitytwinError(
-        f"{path} has no header that names the id column. Name it with --map id=COLUMN. "
+        f"{path} has no header that names the id column. {advice.no_header} "
         f"Its columns seem to be: {listed(c[:40] for c in columns)}."
     )
 
