@@ -46,7 +46,8 @@ def demo(
 def load(
     db: Database,
     kind: Annotated[
-        str, Argument(metavar="KIND", help="buildings, records, units, census, points or model.")
+        str,
+        Argument(metavar="KIND", help="buildings, records, units, census, points, cad or model."),
     ],
     files: Annotated[list[str], Argument(metavar="FILE...", help="Files, folders or globs.")],
     crs: Annotated[
@@ -69,6 +70,18 @@ def load(
     height_unit: Annotated[
         str | None, Option(metavar="m|cm|ft", help="The unit of height columns, or of a scan's z.")
     ] = None,
+    scale: Annotated[
+        str | None,
+        Option(
+            metavar="METRES", help="Metres in a unit of a mesh, such as 0.01, or mm, cm, in, ft."
+        ),
+    ] = None,
+    up: Annotated[
+        str | None, Option(metavar="x|y|z", help="The axis of a mesh that points up.")
+    ] = None,
+    attributes: Annotated[
+        Path | None, Option(metavar="FILE", help="A table of each mesh's brand, class and scale.")
+    ] = None,
     replace: Annotated[
         bool, Option("--replace", help="These files supersede all earlier ones of this kind.")
     ] = False,
@@ -85,6 +98,9 @@ def load(
             date=date,
             layer=layer,
             height_unit=height_unit,
+            scale=scale,
+            up=up,
+            attributes=attributes,
             replace=replace,
         )
     print(harmless(report))

@@ -50,6 +50,9 @@ class Twin:
         date: str | datetime.date | None = None,
         layer: str | None = None,
         height_unit: str | None = None,
+        scale: float | str | None = None,
+        up: str | None = None,
+        attributes: str | Path | None = None,
         replace: bool = False,
     ) -> LoadReport:
         """Load files, folders or globs of one kind, such as `buildings`: all or nothing.
@@ -59,7 +62,9 @@ class Twin:
         from warehouse.loading.load import files_to_load, load
         from warehouse.loading.options import parse_options
 
-        options = parse_options(crs, map, feature, residential, date, layer, height_unit)
+        options = parse_options(
+            crs, map, feature, residential, date, layer, height_unit, scale, up, attributes
+        )
         patterns = [p for f in files for p in ([f] if isinstance(f, str | Path) else f)]
         try:
             paths, notes = files_to_load(kind, patterns, options)

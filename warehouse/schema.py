@@ -1,6 +1,7 @@
 """Create tables from their declarations in tables/*.toml: names, types and comments, once."""
 
 import json
+import re
 import tomllib
 from dataclasses import dataclass
 from functools import cache
@@ -19,7 +20,7 @@ LOADED = "loaded"  # the tables that every warehouse has from the start
 
 @dataclass(frozen=True)
 class Table:
-    group: str
+    group: str  # the first word of its file's name
     comment: str
     columns: dict[str, tuple[str, str]]  # name: type, comment
 
@@ -29,7 +30,7 @@ def declared_tables() -> dict[str, Table]:
     tables = {}
     for file in sorted(files("warehouse").joinpath("tables").iterdir(), key=lambda f: f.name):
         for name, entries in tomllib.loads(file.read_text(encoding="utf-8")).items():
-            tables[name] = Table(file.name.removesuffix(".toml"), entries.pop("_"), entries)
+            tables[name] = Table(re.split(r"[_.]", file.name)[0], entries.pop("_"), entries)
     return tables
 
 

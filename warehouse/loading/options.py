@@ -32,6 +32,9 @@ def parse_options(
     flown: str | date | None,
     layer: str | None,
     height_unit: str | None,
+    scale: float | str | None,
+    up: str | None,
+    attributes: str | Path | None,
 ) -> LoadOptions:
     if height_unit not in (None, *METRES_IN):
         raise CitytwinError(f"--height-unit is m, cm or ft, not {height_unit}.")

@@ -1,0 +1,1 @@
+"""Street objects: segmentation, registration, grouping and CAD matching."""
