@@ -22,7 +22,8 @@ def run(build: Build) -> None:
     create_table(build.con, "scan_heights")
     scans = np.array(
         build.con.execute(
-            "SELECT xmin, ymin, xmax, ymax, row_count FROM sources WHERE ground_count > 0"
+            "SELECT xmin, ymin, xmax, ymax, row_count FROM sources "
+            "WHERE kind = 'points' AND row_count > 0"
         ).fetchall()
     ).reshape(-1, 5)
     if len(scans):
@@ -72,21 +73,13 @@ def _cell_side(scans: np.ndarray) -> float:
     return float(np.clip(np.sqrt(CELL_POINTS / density), SMALLEST_CELL, LARGEST_CELL))
 
 
-def _report(build: Build, classified_scans: int) -> None:
+def _report(build: Build, scans: int) -> None:
     con = build.con
-    bare, example = con.execute(
-        "SELECT count(*), min(path) FROM sources WHERE ground_count = 0 AND row_count > 0"
-    ).fetchall()[0]
-    if bare:
-        build.notes.append(
-            f"No heights come from {counted(bare, 'unclassified scan')}, such as {example}: no "
-            "point is classed as ground (class 2). Classify the ground, and load it again."
-        )
     total = scalar(con, "SELECT count(*) FROM buildings")
     reached, measured = con.execute(
         "SELECT count(*), count(height_p70) FROM scan_heights"
     ).fetchall()[0]
-    if classified_scans and not reached:
+    if scans and not reached:
         build.notes.append(
             "No footprint lies under the scans. Check that they cover the same area, and the "
             "--crs of both."
