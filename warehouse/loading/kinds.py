@@ -44,5 +44,8 @@ KINDS = {
         "census:load_census", "neighbourhood", MAPS + TABLES, ("census_rows", *SET_ASIDE)
     ),
     "points": Kind("scans:load_points", "point", (".las", ".laz"), ("points",)),
+    "cad": Kind(
+        "cad:load_cad", "model", (".obj", ".stl", ".ply", ".glb"), ("cad_models", "rejects")
+    ),
     "model": Kind("model:load_model", "floor model", (".json",), ("loaded_models",)),
 }

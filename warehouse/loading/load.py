@@ -40,7 +40,9 @@ class LoadReport:
         noun = KINDS[self.kind].noun
         lines = []
         for source in self.sources:
-            lines.append(f"{source.path.name}: {counted(source.row_count, noun)}")
+            is_table = self.kind == "cad" and source.mapping
+            content = "attributes" if is_table else counted(source.row_count, noun)
+            lines.append(f"{source.path.name}: {content}")
             if source.mapping:
                 lines.append("  Columns: " + listed(f"{r}={c}" for r, c in source.mapping.items()))
             lines += [f"  {note}" for note in source.notes]
@@ -60,6 +62,14 @@ def files_to_load(
         remedy = f"Choose from: {listed(roles)}." if roles else "Leave --map out."
         raise CitytwinError(f"--map names {listed(unknown)}, which is no role of {kind}. {remedy}")
     paths, others = find_files(patterns, KINDS[kind])
+    if kind != "cad" and (options.scale or options.up or options.attributes):
+        raise CitytwinError(f"--scale, --up and --attributes are for cad, not for {kind}.")
+    if table := options.attributes:
+        if not table.is_file():
+            raise CitytwinError(f"--attributes {table} is no file. Check its name and folder.")
+        paths, others = ([p for p in each if not p.samefile(table)] for each in (paths, others))
+        if not paths:
+            raise CitytwinError(f"Name the meshes too that {table} describes.")
     note = f"Passed over {listed((path.name for path in others), 5)}. To load one, name it."
     return paths, [note] if others else []
 
@@ -81,7 +91,7 @@ def load(
     sources = [
         Source(first_id + done, kind, path, options.height_unit) for done, path in enumerate(paths)
     ]
-    if kind == "points":  # tiles are one stream
+    if kind in ("points", "cad"):  # tiles are one stream, and meshes share a table
         loader(con, sources, options, progress)
     else:
         for done, source in enumerate(sources):
@@ -99,7 +109,7 @@ def load(
     if kind == "buildings":
         for source in sources:
             check_shared_ids(con, source)
-    if kind in ROLES:
+    if kind in ("buildings", "records", "units", "census"):
         progress("Merging by id", 1)
         notes += merge_sources(con, kind)
         check_storeys(con)

@@ -1,5 +1,6 @@
 """What a load is told, and what it tells back."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
@@ -9,8 +10,10 @@ from pyproj import CRS
 
 from warehouse.crs import parse_crs
 from warehouse.errors import CitytwinError
+from warehouse.messages import listed
 
 METRES_IN = {"m": 1.0, "cm": 0.01, "ft": 0.3048}
+MESH_UNITS = {"mm": 0.001, "cm": 0.01, "in": 0.0254, "ft": 0.3048, "m": 1.0}
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,9 @@ class LoadOptions:
     scan_date: date | None = None
     layer: str | None = None
     height_unit: float | None = None  # metres in one unit
+    scale: float | None = None  # metres in one unit of a mesh
+    up: str | None = None
+    attributes: Path | None = None
 
 
 def parse_options(
@@ -50,7 +56,33 @@ def parse_options(
         scan_date=scan_date,
         layer=layer,
         height_unit=METRES_IN.get(height_unit or ""),
+        scale=parse_scale(scale, "--scale"),
+        up=parse_up(up, "--up"),
+        attributes=Path(attributes).expanduser() if attributes else None,
     )
+
+
+def parse_scale(value: float | str | None, what: str) -> float | None:
+    if value is None:
+        return None
+    text = str(value).strip().lower()
+    try:
+        scale = MESH_UNITS.get(text) or float(text.replace(",", "."))
+    except ValueError:
+        scale = math.nan
+    if not 0 < scale < math.inf:
+        raise CitytwinError(
+            f"{what} is '{value}'. Give the metres in one unit, such as 0.01, or one of "
+            f"{listed(MESH_UNITS)}."
+        )
+    return scale
+
+
+def parse_up(value: str | None, what: str) -> str | None:
+    axis = value and value.strip().lower()
+    if axis not in (None, "x", "y", "z"):
+        raise CitytwinError(f"{what} is '{value}'. Name the axis that points up: x, y or z.")
+    return axis
 
 
 @dataclass

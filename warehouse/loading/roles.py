@@ -45,6 +45,8 @@ ROLES = {
         "multi_household": "percentage_meergezinswoning p_mgezw",
         "cafes": "cafe_gemiddeld_aantal_binnen_1_km av1_cafe",
     },
+    "cad": {"model": "file filename file_name mesh name"}
+    | dict.fromkeys(("brand", "class", "scale", "up"), ""),
 }
 
 

@@ -1,0 +1,61 @@
+"""The triangles of an OBJ, STL, PLY or GLB file. Nothing that the file points to is opened."""
+
+import io
+import re
+from pathlib import Path
+
+import numpy as np
+import trimesh
+
+from warehouse.errors import CitytwinError, reading
+
+SUFFIXES = (".obj", ".stl", ".ply", ".glb")
+LARGEST_BYTES = 2**29  # a showroom model of a car is some tens of MB
+REMEDY = "Export or download it again."
+
+
+def read_mesh(path: Path) -> tuple[np.ndarray, np.ndarray]:
+    """Vertices and triangles, with the parts of a scene in their places."""
+    suffix = path.suffix.lower()
+    if suffix not in SUFFIXES:
+        raise CitytwinError(f"{path} is not a mesh format. Export it as OBJ, STL, PLY or GLB.")
+    if path.stat().st_size > LARGEST_BYTES:
+        raise CitytwinError(f"{path} is over 512 MiB. Simplify the mesh, and export it again.")
+    with reading(path, suffix[1:].upper(), REMEDY), np.errstate(all="ignore"):
+        data = path.read_bytes()
+        if _is_cut_short(suffix, data):
+            raise CitytwinError(f"{path} is cut short, or is no {suffix[1:].upper()}. {REMEDY}")
+        # From bytes, trimesh knows no folder in which to look for materials or buffers.
+        scene = trimesh.load_scene(
+            io.BytesIO(data), file_type=suffix[1:], skip_materials=True, process=False
+        )
+        placed = (scene.graph[node] for node in scene.graph.nodes_geometry)
+        parts = [
+            trimesh.transform_points(part.vertices, pose)[part.faces]
+            for pose, name in placed
+            if isinstance(part := scene.geometry[name], trimesh.Trimesh) and len(part.faces)
+        ]
+    if not parts:
+        raise CitytwinError(
+            f"{path} has no faces. Export it as a mesh, or load a point cloud as points."
+        )
+    corners = np.concatenate(parts).reshape(-1, 3)
+    if not np.isfinite(corners).all():
+        raise CitytwinError(f"{path} has vertices that are NaN or infinite. Repair the mesh.")
+    vertices, faces = np.unique(corners, axis=0, return_inverse=True)
+    return vertices, faces.reshape(-1, 3)
+
+
+def _is_cut_short(suffix: str, data: bytes) -> bool:
+    """trimesh would give what there is of such a file, without a word."""
+    if suffix == ".glb":
+        return len(data) < max(20, int.from_bytes(data[8:12], "little"))
+    if suffix == ".stl":
+        whole_binary = len(data) == 84 + 50 * int.from_bytes(data[80:84], "little")
+        return not whole_binary and b"endsolid" not in data[-1000:].lower()
+    if suffix == ".ply":
+        header, _, body = data.partition(b"end_header")
+        promised = sum(map(int, re.findall(rb"(?m)^element\s+\S+\s+(\d+)", header)))
+        return b"format ascii" in header and body.strip().count(b"\n") + 1 < promised
+    last = data.rstrip().rpartition(b"\n")[2].split()  # OBJ states no length
+    return last[:1] == [b"f"] and (len(last) < 4 or last[-1].count(b"/") < last[1].count(b"/"))
