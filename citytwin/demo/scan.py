@@ -68,7 +68,7 @@ def _tile(
         hit = random.random(z.shape) < 2e-4
         z[hit], classes[hit] = z[hit] + offset, noise
     z += random.normal(0, 0.03, z.shape)
-    return _as_las(x.ravel(), y.ravel(), z.ravel(), classes.ravel(), random)
+    return as_las(x.ravel(), y.ravel(), z.ravel(), classes.ravel(), random)
 
 
 def roof_level(building: Building, x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -78,11 +78,16 @@ def roof_level(building: Building, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return ground_level(centre.x, centre.y) + building.eave + gable
 
 
-def _as_las(
-    x: np.ndarray, y: np.ndarray, z: np.ndarray, classes: np.ndarray, random: np.random.Generator
+def as_las(
+    x: np.ndarray,
+    y: np.ndarray,
+    z: np.ndarray,
+    classes: np.ndarray,
+    random: np.random.Generator,
+    origin: np.ndarray = ORIGIN,
 ) -> laspy.LasData:
     header = laspy.LasHeader(version="1.4", point_format=6)
-    header.scales, header.offsets = np.full(3, 0.001), np.array([*ORIGIN, 0])
+    header.scales, header.offsets = np.full(3, 0.001), np.array([*origin, 0])
     header.global_encoding.gps_time_type = laspy.header.GpsTimeType.STANDARD
     header.add_crs(pyproj.CRS(CRS))
     header.generating_software = "citytwin demo (synthetic)"
