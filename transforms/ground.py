@@ -9,7 +9,8 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from ml.geometry.ground import REACH, is_ground, lowest_points
+from ml.geometry.ground import REACH, is_ground
+from ml.geometry.ground_raster import lowest_points
 from ml.geometry.heights import UNCLASSIFIED
 from transforms.cells import Cell, scan_cells
 from transforms.step import Build
