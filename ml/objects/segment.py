@@ -6,22 +6,30 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
+from ml.objects.columns import stable_order
 from ml.objects.patches import find_patches
-from ml.objects.surroundings import ground_under, survey
+from ml.objects.supervoxels import find_supervoxels
+from ml.objects.surroundings import Surroundings, heights_above, survey
 
 GROUND, BUILDING = 2, 6  # ASPRS classes
-NEVER_OBJECTS = (GROUND, BUILDING, 7, 9, 17, 18)  # and low noise, water, bridge deck, high noise
+NEVER_OBJECTS = (GROUND, BUILDING, 7, 9, 17, 18)  # low noise, water, bridge deck, high noise
 CLEARANCE = 0.25  # m: below this are kerbs, grass and the ground's own noise
-EAVES = 0.3  # m around a footprint
-LONGEST = 20.0  # m, which an articulated bus just fits
+WALLS = 0.3  # m around a footprint that are still the building
+EAVES, EAVES_HEIGHT = 1.2, 2.5  # m: so is a patch that is mostly this near it, and this high
 FEWEST_POINTS = 20
+LONGEST = 20.0  # m
+WIDEST_SOLID = 5.0  # m: what is wider and stops every pulse is a building
+HEADROOM = 5.0  # m: what is solid and wholly above this is on a building
+SOLID_RETURNS, SOLID_SHADOW = 0.85, 0.5  # shares of points: last returns; above unseen ground
 MARGIN = 24.0  # m of scan around an object's centre that decide what it is
-TOO_SMALL, TOO_LARGE, KEPT = 0, 1, 2
+CRUMB, TOO_LARGE, OBJECT, ON_BUILDING = range(4)
+
+Table = dict[str, np.ndarray]
 
 
 class Patches(NamedTuple):
-    shapes: dict[str, np.ndarray]  # a row a patch; `verdict` says whether it is an object
-    points: dict[str, np.ndarray]  # a row a point of an object; `patch` is a row of `shapes`
+    shapes: Table  # a row a patch; `verdict` says whether it is an object
+    points: Table  # a row a point of an object; `patch` is a row of `shapes`
 
 
 def find_objects(points: Mapping[str, np.ndarray], footprints: np.ndarray) -> Patches | None:
@@ -29,77 +37,120 @@ def find_objects(points: Mapping[str, np.ndarray], footprints: np.ndarray) -> Pa
     if not len(points["x"]):
         return None
     # Whole millimetres from a corner of the map's grid: exact, however large the coordinates.
-    origin = np.array([points["x"].min() // 12 * 12 - 12, points["y"].min() // 12 * 12 - 12, 0])
+    origin = np.floor([points["x"].min() - 1, points["y"].min() - 1, 0])
     xyz = np.empty((len(points["x"]), 3), dtype=np.int64)
     for axis, name in enumerate("xyz"):
         xyz[:, axis] = np.rint((points[name] - origin[axis]) * 1000)
-    classes, last_return = points["classification"], points["last_return"]
-    around = survey(xyz, classes == GROUND, last_return)
-
-    rows = np.flatnonzero(~np.isin(classes, NEVER_OBJECTS, kind="table"))
-    height = xyz[rows, 2] / 1000 - ground_under(xyz[rows], around.ground)
-    built = shapely.union_all(shapely.buffer(footprints, EAVES, quad_segs=2))
-    shapely.prepare(built)
-    free = (height >= CLEARANCE) & ~shapely.contains_xy(built, points["x"][rows], points["y"][rows])
-    rows, height = rows[free], height[free]
+    is_ground = points["classification"] == GROUND
+    around = survey(xyz, is_ground, points["last_return"])
+    rows, height, eaves = _standing(points, xyz, around, footprints)
     if not len(rows):
         return None
-    xyz = xyz[rows]
-    spacing = around.spacing[xyz[:, 0] // 1000, xyz[:, 1] // 1000]
-    patch, supervoxel = find_patches(xyz, height, spacing, last_return[rows], around)
+    ground, xyz = xyz.compress(is_ground, axis=0), xyz.take(rows, axis=0)
+    square = xyz[:, 0] // 1000, xyz[:, 1] // 1000
+    spacing, last_return = around.spacing[square], points["last_return"][rows]
 
-    order = np.lexsort((supervoxel, patch))
-    patch, supervoxel, height, spacing = (a[order] for a in (patch, supervoxel, height, spacing))
-    xyz = xyz[order] / 1000 + origin
-    shapes = _measure(patch, xyz, height, spacing)
-    rank = np.cumsum(np.diff(supervoxel, prepend=-1) != 0)
-    rank -= rank[np.searchsorted(patch, patch)] - 1
-    kept = shapes["verdict"][patch] == KEPT
-    columns = {"patch": patch, "x": xyz[:, 0], "y": xyz[:, 1], "z": xyz[:, 2], "supervoxel": rank}
-    return Patches(shapes, {name: values[kept] for name, values in columns.items()})
+    pieces = find_supervoxels(np.column_stack([xyz[:, :2], height]), spacing, last_return)
+    patch = find_patches(pieces, ground)
+
+    members = {"x": xyz[:, 0], "y": xyz[:, 1], "z": xyz[:, 2], "height": height, "eaves": eaves}
+    members |= {"spacing": spacing, "last_return": last_return, "shadow": around.shadow[square]}
+    members |= {"patch": patch[pieces.of_point], "supervoxel": _ranks(patch)[pieces.of_point]}
+    order = stable_order(members["patch"])
+    members = {name: values[order] for name, values in members.items()}
+    shapes = _measure(members, origin)
+    kept = shapes["verdict"][members["patch"]] == OBJECT
+    columns = {name: members[name][kept] / 1000 + origin[axis] for axis, name in enumerate("xyz")}
+    return Patches(shapes, columns | {n: members[n][kept] for n in ("patch", "supervoxel")})
 
 
-def _measure(
-    patch: np.ndarray, xyz: np.ndarray, height: np.ndarray, spacing: np.ndarray
-) -> dict[str, np.ndarray]:
-    """The points are sorted by patch."""
+def _standing(
+    points: Mapping[str, np.ndarray], xyz: np.ndarray, around: Surroundings, footprints: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The rows of the points that may be of an object, their heights, and which may be eaves."""
+    classes = points["classification"]
+    rows = np.flatnonzero(~np.isin(classes, NEVER_OBJECTS, kind="sort"))
+    height = heights_above(xyz.take(rows, axis=0), around.ground)
+    raised = height >= 1000 * CLEARANCE
+    rows, height = rows[raised], height[raised].astype(np.int64)
+
+    roofed, roof = np.zeros_like(around.shadow), np.flatnonzero(classes == BUILDING)
+    roofed[xyz[roof, 0] // 1000, xyz[roof, 1] // 1000] = True
+    x, y = points["x"][rows], points["y"][rows]
+    beside, free = _within(footprints, EAVES, x, y), np.ones(len(rows), dtype=bool)
+    free[beside] = ~_within(footprints, WALLS, x[beside], y[beside])
+    beside |= roofed[xyz[rows, 0] // 1000, xyz[rows, 1] // 1000]
+    return rows[free], height[free], (beside & (height > 1000 * EAVES_HEIGHT))[free]
+
+
+def _within(footprints: np.ndarray, reach: float, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    found = np.zeros(len(x), dtype=bool)
+    if len(footprints):
+        built = shapely.union_all(shapely.buffer(footprints, reach, quad_segs=2))
+        shapely.prepare(built)
+        found = shapely.contains_xy(built, x, y)
+    return found
+
+
+def _ranks(patch: np.ndarray) -> np.ndarray:
+    """Each supervoxel's number within its patch, from 1."""
+    count, ranks = np.bincount(patch), np.empty_like(patch)
+    ranks[stable_order(patch)] = np.arange(len(patch)) - np.repeat(count.cumsum() - count, count)
+    return ranks + 1
+
+
+def _measure(members: Table, origin: np.ndarray) -> Table:
+    """A row a patch, in metres, from points that are sorted by patch."""
+    patch = members["patch"]
     count = np.bincount(patch)
     starts = np.cumsum(count) - count
-    low, high = np.minimum.reduceat(xyz, starts), np.maximum.reduceat(xyz, starts)
-    ground_z = np.round(np.add.reduceat(xyz[:, 2] - height, starts) / count, 3)
-    verdict = np.where(count < FEWEST_POINTS, TOO_SMALL, KEPT)
-    verdict[(high - low)[:, :2].max(axis=1) > LONGEST] = TOO_LARGE
 
-    kept = verdict == KEPT
+    def mean(values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values, starts, dtype=np.int64) / count
+
+    xy = np.column_stack([members["x"], members["y"]])
+    low, high = np.minimum.reduceat(xy, starts), np.maximum.reduceat(xy, starts)
+    verdict = np.where(count < FEWEST_POINTS, CRUMB, OBJECT)
+    verdict[(high - low).max(axis=1) > 1000 * LONGEST] = TOO_LARGE
+
+    kept = verdict == OBJECT
     outline, sides = np.full(len(count), None), np.full((len(count), 2), np.nan)
-    owner = np.repeat(np.arange(kept.sum()), count[kept])
-    outline[kept], sides[kept] = _outlines(xyz[kept[patch], :2], owner, low[kept, :2])
-    verdict[sides[:, 1] > LONGEST] = TOO_LARGE
+    if kept.any():
+        local = (xy - low.take(patch, axis=0)).compress(kept[patch], axis=0)
+        outline[kept], sides[kept] = _outlines(local, count[kept], low[kept] + 1000 * origin[:2])
+    solid = mean(members["last_return"]) > SOLID_RETURNS
+    solid &= kept & (mean(members["shadow"]) > SOLID_SHADOW)
+    aloft = np.minimum.reduceat(members["height"], starts) > 1000 * HEADROOM
+    verdict[solid & aloft | kept & (mean(members["eaves"]) > 0.5)] = ON_BUILDING
+    verdict[(sides[:, 1] > LONGEST) | solid & (sides[:, 0] > WIDEST_SOLID)] = TOO_LARGE
+
+    centre = (low + high + 2000 * origin[:2]) / 2000
+    ground_z = np.rint(mean(members["z"] - members["height"]))
     return {
         "verdict": verdict,
-        "x": np.round((low[:, 0] + high[:, 0]) / 2, 4),
-        "y": np.round((low[:, 1] + high[:, 1]) / 2, 4),
+        "x": centre[:, 0],
+        "y": centre[:, 1],
         "outline": outline,
-        "ground_z": ground_z,
-        "height": np.round(high[:, 2] - ground_z, 3),
+        "ground_z": ground_z / 1000,
+        "height": (np.maximum.reduceat(members["z"], starts) - ground_z) / 1000,
         "length": sides[:, 1],
         "width": sides[:, 0],
         "point_count": count,
-        "spacing": np.round(np.add.reduceat(spacing, starts) / count, 4),
+        "spacing": np.rint(mean(members["spacing"])) / 1000,
     }
 
 
 def _outlines(
-    xy: np.ndarray, owner: np.ndarray, corner: np.ndarray
+    local: np.ndarray, count: np.ndarray, corner: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each object's convex hull, and the short and long side of the least rectangle around it."""
-    if not len(xy):
-        return np.empty(0, dtype=object), np.empty((0, 2))
-    # Near the origin, where GEOS finds rectangles precisely. Lines are far cheaper than points.
-    hulls = shapely.convex_hull(shapely.linestrings(np.round(xy - corner[owner], 3), indices=owner))
+    # From its own corner, where GEOS is precise. A line is far cheaper to make than its points.
+    owner = np.repeat(np.arange(len(count)), count)
+    hulls = shapely.convex_hull(shapely.linestrings(local, indices=owner))
     thin = shapely.area(hulls) == 0  # a pole or a sign, seen from straight above
-    hulls[thin] = shapely.buffer(hulls[thin], 0.001, cap_style="square")
+    hulls[thin] = shapely.buffer(hulls[thin], 1, cap_style="square")
+    hulls = shapely.normalize(hulls)
     corners = shapely.get_coordinates(shapely.oriented_envelope(hulls)).reshape(-1, 5, 2)
     sides = np.sort(np.linalg.norm(np.diff(corners[:, :3], axis=1), axis=2))
-    vertices, index = shapely.get_coordinates(hulls, return_index=True)
-    return shapely.set_coordinates(hulls, np.round(vertices + corner[index], 3)), sides.round(3)
+    vertices, owner = shapely.get_coordinates(hulls, return_index=True)
+    return shapely.set_coordinates(hulls, (vertices + corner[owner]) / 1000), np.rint(sides) / 1000

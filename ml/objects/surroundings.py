@@ -1,7 +1,7 @@
 """What the scan around a point says: the level of the ground, and the spacing of the pulses.
 
-Sums are of whole numbers on squares of the map's own metre grid, so neither the order of the
-points nor the extent of the scan changes them.
+Lengths are whole millimetres, summed on squares of the map's own metre grid, so neither the order
+of the points nor the extent of the scan changes a result.
 """
 
 from typing import NamedTuple
@@ -9,45 +9,46 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-GROUND_REACHES = (1, 2, 4, 8)  # m: a square with no ground takes the mean of the nearest that has
+GROUND_REACHES = (1, 2, 4, 8)  # m: a square with no ground takes the mean of the nearest that have
 SPACING_REACH = 4  # m
 
 
 class Surroundings(NamedTuple):
     """Rasters of 1 m squares, indexed [x, y] from the origin of the points."""
 
-    ground: np.ndarray  # m; NaN far from any ground point
-    spacing: np.ndarray  # m
+    ground: np.ndarray  # NaN far from any ground point
+    shadow: np.ndarray  # no pulse reached the ground here
+    spacing: np.ndarray
 
 
 def survey(xyz: np.ndarray, is_ground: np.ndarray, last_return: np.ndarray) -> Surroundings:
-    """`xyz` is in millimetres, with x and y at least 1 m from the origin."""
+    """x and y are at least 1 m from the origin."""
     shape = (int(xyz[:, 0].max()) // 1000 + 2, int(xyz[:, 1].max()) // 1000 + 2)
     tallies = np.zeros((3, *shape), dtype=np.int64)
     _tally(xyz, is_ground, last_return, tallies)
     pulses, counts, sums = tallies
-    with np.errstate(divide="ignore", invalid="ignore"):
+    with np.errstate(invalid="ignore"):
         ground = sums / counts
         for reach in GROUND_REACHES:
             around = _sums_within(sums, reach) / _sums_within(counts, reach)
             ground = np.where(np.isnan(ground), around, ground)
-        # Water and the edge of the scan return nothing, which makes the rest no sparser.
-        area = _sums_within(pulses > 0, SPACING_REACH)
-        spacing = np.sqrt(np.maximum(area, 1) / np.maximum(_sums_within(pulses, SPACING_REACH), 1))
-    return Surroundings(ground / 1000, spacing)
+    # Water and the edge of the scan return nothing, which makes the rest no sparser.
+    area = np.maximum(_sums_within(pulses > 0, SPACING_REACH), 1)
+    spacing = 1000 * np.sqrt(area / np.maximum(_sums_within(pulses, SPACING_REACH), 1))
+    return Surroundings(ground, counts == 0, spacing.astype(np.int64))
 
 
 @njit(cache=True, nogil=True)
-def ground_under(xyz: np.ndarray, ground: np.ndarray) -> np.ndarray:
-    """The ground's altitude at each point, m, interpolated between the squares' centres."""
-    levels = np.empty(len(xyz))
+def heights_above(xyz: np.ndarray, ground: np.ndarray) -> np.ndarray:
+    """Each point's height above the ground, which is interpolated between the squares' centres."""
+    heights = np.empty(len(xyz))
     for p in range(len(xyz)):
         x, y = xyz[p, 0] - 500, xyz[p, 1] - 500
         i, j, u, v = x // 1000, y // 1000, x % 1000 / 1000, y % 1000 / 1000
         west = ground[i, j] * (1 - v) + ground[i, j + 1] * v
         east = ground[i + 1, j] * (1 - v) + ground[i + 1, j + 1] * v
-        levels[p] = west * (1 - u) + east * u
-    return levels
+        heights[p] = np.rint(xyz[p, 2] - west * (1 - u) - east * u)
+    return heights
 
 
 @njit(cache=True, nogil=True)

@@ -54,13 +54,13 @@ def segment_cell(cell: Cell, points: dict[str, np.ndarray], footprints: np.ndarr
     shapes = patches.shapes
     owned = cell.owns(shapes["x"], shapes["y"])
     verdicts = np.bincount(shapes["verdict"][owned], minlength=3).tolist()
-    kept = owned & (shapes["verdict"] == segment.KEPT)
+    kept = owned & (shapes["verdict"] == segment.OBJECT)
     columns = {name: shapes[name][kept] for name in ("x", "y", *MEASURES)}
     wkb = pa.array(shapely.to_wkb(shapes["outline"][kept]), pa.binary())
     return Found(
         pa.table(columns | {"patch": np.flatnonzero(kept), "wkb": wkb}),
         pa.table(patches.points).filter(kept[patches.points["patch"]]),
-        Counter(small=verdicts[segment.TOO_SMALL], large=verdicts[segment.TOO_LARGE]),
+        Counter(small=verdicts[segment.CRUMB], large=verdicts[segment.TOO_LARGE]),
     )
 
 
