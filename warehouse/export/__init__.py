@@ -1,12 +1,13 @@
 """Write a query's rows to a file: whole or not at all, and never over the user's inputs."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
@@ -20,16 +21,31 @@ WRITERS = {  # module:function, imported only when needed
     ".gpkg": "maps:write_geopackage",
     ".geojson": "maps:write_geojson",
     ".xlsx": "workbook:write_workbook",
+    ".ply": "ply:write_ply",
+    ".laz": "las:write_las",
+    ".las": "las:write_las",
+    ".glb": "scene:write_scene",
 }
+
+
+class Written(NamedTuple):
+    """What a writer returns if it has more to say than a number of rows."""
+
+    row_count: int
+    unit: str = "row"
+    notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True, repr=False)
 class ExportReport:
     path: Path
     row_count: int
+    unit: str = "row"
+    notes: Sequence[str] = ()
 
     def __repr__(self) -> str:
-        return f"Wrote {counted(self.row_count, 'row')} to {self.path}."
+        wrote = f"Wrote {counted(self.row_count, self.unit)} to {self.path}."
+        return "\n".join([wrote, *self.notes])
 
 
 def export(
@@ -40,7 +56,8 @@ def export(
     module, function = WRITERS[out.suffix.lower()].split(":")
     write = getattr(import_module(f"{__package__}.{module}"), function)
     with _replacing(con, out, warehouse) as draft:
-        return ExportReport(out, write(con, rows, draft))
+        written = write(con, rows, draft)
+    return ExportReport(out, *(written if isinstance(written, Written) else Written(written)))
 
 
 def export_model(con: DuckDBPyConnection, out: Path, warehouse: Path) -> None:
