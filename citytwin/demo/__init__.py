@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Callable
 from pathlib import Path
 
+from citytwin.demo import pilot
 from citytwin.demo.registers import write_census, write_footprints, write_register, write_units
 from citytwin.demo.scan import write_scan
 from citytwin.demo.town import BLOCK, make_town
@@ -20,14 +21,17 @@ INPUTS = {
     "records": "register.csv",
 }
 WAREHOUSE, TRUTH, NOTICE = "town.duckdb", "truth.csv", "SYNTHETIC.txt"
+PILOT = (pilot.SCAN, pilot.MESHES, pilot.ATTRIBUTES, pilot.TRUTH)
 ABOUT = """This town is synthetic: citytwin demo wrote it, and none of it describes a real place.
 truth.csv has each building's true floors, and the errors planted in register.csv.
+parked_cars.csv has the true model, place and heading of each car in car_park.laz.
 """
 
 
 def write_town(folder: Path, blocks_across: int = BLOCKS_ACROSS, density: float = 6.0) -> None:
-    """Write the input files. `density` is points a m²; 0 writes no scan."""
-    taken = [name for name in (*INPUTS.values(), WAREHOUSE, TRUTH) if (folder / name).exists()]
+    """Write the input files but the car park's. `density` is points a m²; 0 writes no scan."""
+    names = (*INPUTS.values(), *PILOT, WAREHOUSE, TRUTH)
+    taken = [name for name in names if (folder / name).exists()]
     if taken and not (folder / NOTICE).exists():
         raise CitytwinError(
             f"{folder} already holds {listed(taken)}. Name a new folder for the demo."
@@ -54,20 +58,37 @@ def run_demo(
 ) -> None:
     progress("Writing a synthetic town", 0)
     write_town(folder)
+    pilot.write_pilot(folder)
     say(f"Wrote a synthetic town to {folder}.")
     twin = Twin(folder / WAREHOUSE, progress)
-    database = shlex.quote(str(folder / WAREHOUSE))
+
+    def quoted(*names: str) -> str:
+        return shlex.join(str(folder / name) for name in names)
+
+    database = quoted(WAREHOUSE)
     for kind, name in INPUTS.items():
-        say(f"\n$ citytwin load {database} {kind} {shlex.quote(str(folder / name))}")
-        say(twin.load(kind, folder / name))
+        names = [name, pilot.SCAN] if kind == "points" else [name]
+        say(f"\n$ citytwin load {database} {kind} {quoted(*names)}")
+        say(twin.load(kind, [folder / name for name in names]))
+    cad = f"{quoted(pilot.MESHES)} --attributes {quoted(pilot.ATTRIBUTES)}"
+    say(f"\n$ citytwin load {database} cad {cad}")
+    say(twin.load("cad", folder / pilot.MESHES, attributes=folder / pilot.ATTRIBUTES))
     say(f"\n$ citytwin build {database}")
     say(twin.build())
     flags = "SELECT building_id, score, reason FROM record_flags ORDER BY score DESC LIMIT 10"
+    cars = (
+        "SELECT object_id, group_id, height, model, rmse, matched, heading "
+        "FROM objects JOIN object_matches USING (object_id) ORDER BY rmse LIMIT 12"
+    )
     say(f"""
 Try:
   citytwin sql {database} "{flags}"
   citytwin sql {database} "SELECT predict_floors({{'height_p70': 21, 'area': 340}})"
   citytwin explain {database} 0999100000000001
   citytwin evaluate {database} floors
-  citytwin export {database} floor_predictions {shlex.quote(str(folder / "floors.gpkg"))}
+  citytwin export {database} floor_predictions {quoted("floors.gpkg")}
+  citytwin build {database} objects --threshold 0.1
+  citytwin sql {database} "{cars}"
+  citytwin export {database} objects {quoted("objects.laz")}
+  citytwin export {database} object_matches {quoted("cars.glb")}
   citytwin status {database}""")
