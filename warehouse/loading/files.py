@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from warehouse.errors import CitytwinError
-from warehouse.loading.kinds import Kind
+from warehouse.loading.kinds import KINDS, LAS, Kind
 from warehouse.messages import listed
 
 
@@ -43,6 +43,8 @@ def _files_in(path: Path, kind: Kind) -> tuple[list[Path], list[Path]]:
     # Office and macOS leave ~$name and ._name beside the real file.
     every = sorted(file for file in path.rglob("*") if not file.name.startswith(("~$", ".")))
     files = [file for file in every if kind.takes(file)]
+    if kind is KINDS["points"] and not any(file.suffix.lower() in LAS for file in files):
+        files = sorted({*files, *_point_lists(every)})
     if not files:
         raise CitytwinError(
             f"{path} holds no {listed(kind.suffixes)} file. Name the files themselves."
@@ -50,3 +52,10 @@ def _files_in(path: Path, kind: Kind) -> tuple[list[Path], list[Path]]:
     taken = {file.with_suffix("") for file in files}  # with these go their .dbf, .prj and so on
     rest = (file for file in every if file.is_file() and file.parent.suffix.lower() != ".gdb")
     return files, [file for file in rest if file.with_suffix("") not in taken]
+
+
+def _point_lists(files: Iterable[Path]) -> list[Path]:
+    """A .txt or .csv can be anything. Beside LAS tiles it is more likely control points."""
+    from warehouse.readers.xyz import SUFFIXES, is_point_list
+
+    return [file for file in files if file.suffix.lower() in SUFFIXES and is_point_list(file)]

@@ -9,6 +9,7 @@ from warehouse.readers.formats import is_bag, is_citygml
 MAPS = (".gpkg", ".shp", ".geojson", ".fgb", ".sqlite", ".gdb", ".parquet", ".geoparquet")
 MODELS = (".json", ".jsonl", ".gml", ".kml")
 TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet")
+LAS = (".las", ".laz")
 SET_ASIDE = ("rejects", "ignored_values")
 
 
@@ -43,7 +44,7 @@ KINDS = {
     "census": Kind(
         "census:load_census", "neighbourhood", MAPS + TABLES, ("census_rows", *SET_ASIDE)
     ),
-    "points": Kind("scans:load_points", "point", (".las", ".laz"), ("points",)),
+    "points": Kind("scans:load_points", "point", (*LAS, ".ply", ".xyz", ".pts"), ("points",)),
     "cad": Kind(
         "cad:load_cad", "model", (".obj", ".stl", ".ply", ".glb"), ("cad_models", "rejects")
     ),

@@ -4,26 +4,27 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
+from pathlib import Path
 
-import laspy
 import numpy as np
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
+from pyproj import CRS
 
-from warehouse.crs import FARTHEST, Placement, horizontal_unit, place, vertical_unit
+from warehouse.crs import FARTHEST, PLAIN_METRES, Placement, horizontal_unit, place, vertical_unit
 from warehouse.errors import CitytwinError
 from warehouse.loading.options import LoadOptions, Source
 from warehouse.messages import Progress, counted
 from warehouse.points import GROUND_CLASS, small_cache
-from warehouse.readers.las import Scan, open_scan, read_chunks
+from warehouse.readers import las, ply, xyz
+from warehouse.readers.scan import Chunk, Scan
 from warehouse.schema import append
 
 ROW_GROUP = 122_880  # DuckDB's
 BATCH_POINTS = 12 * ROW_GROUP
-UNCLASSIFIED = (
-    "No point is classed as ground (class 2), so this scan gives no building heights. "
-    "Classify the ground first, with PDAL's filters.smrf for example, and load it again."
-)
+UNCLASSIFIED = "No point is classed as ground (class 2), so `build` will find the ground itself."
+COARSEST_STEP = 0.01  # m between the coordinates that a file can hold
+DEGREE = 111_000  # m
 
 
 def load_points(
@@ -39,11 +40,18 @@ def load_points(
             ahead = reader.submit(next, batches, None)  # decode the next while this one is stored
             append(con, "points", batch)
             done += len(batch)
-            progress(f"Loading {counted(total, 'point')}", done / total)
+            progress(f"Loaded {counted(done, 'point')}", min(done / total, 1))
+
+
+def _open_scan(path: Path) -> Scan:
+    suffix = path.suffix.lower()
+    if suffix in xyz.SUFFIXES:
+        return xyz.open_xyz(path)
+    return ply.open_ply(path) if suffix == ".ply" else las.open_las(path)
 
 
 def _open(con: DuckDBPyConnection, source: Source, options: LoadOptions) -> Iterable[pa.Table]:
-    scan = open_scan(source.path)
+    scan = _open_scan(source.path)
     source.row_count, source.ground_count = scan.point_count, 0
     source.scan_date = options.scan_date or scan.flown
     if not scan.point_count:
@@ -51,21 +59,39 @@ def _open(con: DuckDBPyConnection, source: Source, options: LoadOptions) -> Iter
         return ()
     if scan.crs_problem and not options.crs:
         raise CitytwinError(f"{scan.path} {scan.crs_problem}. Name the true one with --crs.")
-    placement = place(con, scan.path, scan.crs, options.crs, scan.centre)
+    given = options.crs or (PLAIN_METRES if scan.crs == PLAIN_METRES else None)
+    placement = place(con, scan.path, scan.crs, given, scan.centre)
     source.crs = placement.source.name
     source.notes += placement.notes
+    _check_xy(source, scan, placement.source)
     return _tables(source, scan, placement, _z_unit(source, scan, placement, options))
+
+
+def _check_xy(source: Source, scan: Scan, crs: CRS) -> None:
+    unit = DEGREE if crs.is_geographic else horizontal_unit(crs)
+    if scan.xy_unit and abs(scan.xy_unit / unit - 1) > 0.01:
+        raise CitytwinError(
+            f"{scan.path} gives x and y in units of {scan.xy_unit:.4g} m, and {crs.name} does "
+            "not. Name a system in its unit with --crs."
+        )
+    if (step := scan.xy_step * unit) > COARSEST_STEP:
+        source.notes.append(
+            f"It holds map coordinates as float32, which has rounded them to steps of {step:.2g} "
+            "m and distorts small objects. Export it again with doubles, or as LAZ."
+        )
 
 
 def _tables(source: Source, scan: Scan, placement: Placement, z_unit: float) -> Iterator[pa.Table]:
     """Rows for `points`. At the end, `source` has what only a pass over the file can tell."""
-    corners, ground_count = [], 0
-    for chunk in read_chunks(scan):
+    corners, count, ground_count = [], 0, 0
+    for chunk in scan.chunks():
         table, box = _as_table(source, chunk, placement, z_unit)
         corners += box
+        count += len(table)
         ground_count += int(np.count_nonzero(table["classification"].to_numpy() == GROUND_CLASS))
         yield table
-    source.ground_count = ground_count
+    source.notes[:0] = scan.notes
+    source.row_count, source.ground_count = count, ground_count
     source.xmin, source.ymin = np.min(corners, axis=0).tolist()
     source.xmax, source.ymax = np.max(corners, axis=0).tolist()
     with source.path.open("rb") as file:
@@ -103,24 +129,24 @@ def _z_unit(source: Source, scan: Scan, placement: Placement, options: LoadOptio
 
 
 def _as_table(
-    source: Source, chunk: laspy.ScaleAwarePointRecord, placement: Placement, z_unit: float
+    source: Source, chunk: Chunk, placement: Placement, z_unit: float
 ) -> tuple[pa.Table, list[tuple[float, float]]]:
-    x, y = placement.move(np.asarray(chunk.x), np.asarray(chunk.y))
-    z = np.asarray(chunk.z) * z_unit
+    x, y = placement.move(chunk.x, chunk.y)
+    z = chunk.z * z_unit
     low, high = (x.min(), y.min()), (x.max(), y.max())
     if not np.abs([*low, *high, z.min(), z.max()]).max() < FARTHEST:
         raise CitytwinError(
             f"{source.path} has points that lie outside its coordinate system. Check --crs, and "
-            "the scale and offset in its header."
+            "its columns, or the scale and offset in its header."
         )
     table = pa.table(
         {
             "x": _decimals(x),
             "y": _decimals(y),
             "z": _decimals(z),
-            "classification": np.asarray(chunk.classification),
-            "last_return": np.asarray(chunk.return_number) >= np.asarray(chunk.number_of_returns),
-            "withheld": np.asarray(chunk.withheld).astype(bool),
+            "classification": chunk.classification,
+            "last_return": chunk.last_return,
+            "withheld": chunk.withheld,
             "source_id": np.full(len(x), source.source_id, dtype=np.int32),
         }
     )

@@ -1,8 +1,8 @@
 """LAS, LAZ and COPC, a chunk at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import partial
 from pathlib import Path
 
 import laspy
@@ -13,9 +13,8 @@ from pyproj.exceptions import CRSError
 
 from warehouse.crs import horizontal_unit, vertical_unit
 from warehouse.errors import CitytwinError, reading
+from warehouse.readers.scan import CHUNK_POINTS, Chunk, Scan, centre_of
 
-SUFFIXES = (".las", ".laz")
-CHUNK_POINTS = 400_000  # few enough to stay in the processor's cache
 # LAS 1.4 compresses each field apart, so colour, intensity and time need not be decoded.
 NEEDED = Layers.XY_RETURNS_CHANNEL | Layers.Z | Layers.CLASSIFICATION | Layers.FLAGS
 REMEDY = "Download it again, or rewrite it with a current LAS tool."
@@ -26,20 +25,7 @@ GPS_EPOCH = date(1980, 1, 6)
 WEEK = 7 * 86400
 
 
-@dataclass(frozen=True)
-class Scan:
-    """What a file's header says."""
-
-    path: Path
-    point_count: int
-    crs: CRS | None
-    crs_problem: str | None  # why a system that the file names cannot be trusted
-    z_unit: float | None  # metres in a unit of z, if the file says
-    flown: date | None
-    centre: tuple[float, float]  # of the first points, as the bounds in headers are often wrong
-
-
-def open_scan(path: Path) -> Scan:
+def open_las(path: Path) -> Scan:
     serial = laspy.LazBackend.Lazrs  # the parallel one decodes a whole block to give a few points
     with reading(path, "LAS or LAZ", REMEDY), laspy.open(path, laz_backend=serial) as reader:
         header = reader.header
@@ -62,18 +48,34 @@ def open_scan(path: Path) -> Scan:
             or _unit_of_vertical_crs(keys.get(VERTICAL_CRS_KEY, 0))
         )
         if not header.point_count:
-            return Scan(path, 0, crs, problem, z_unit, None, (0, 0))
+            return Scan(path, 0, partial(_chunks, path))
         first = reader.read_points(100)
-        centre = (float(np.median(first.x)), float(np.median(first.y)))
-        return Scan(path, header.point_count, crs, problem, z_unit, _flown(header, first), centre)
+        return Scan(
+            path,
+            header.point_count,
+            partial(_chunks, path),
+            centre_of(np.asarray(first.x), np.asarray(first.y)),
+            crs,
+            problem,
+            z_unit=z_unit,
+            flown=_flown(header, first),
+        )
 
 
-def read_chunks(scan: Scan) -> Iterator[laspy.ScaleAwarePointRecord]:
+def _chunks(path: Path) -> Iterator[Chunk]:
     with (
-        reading(scan.path, "LAS or LAZ", REMEDY),
-        laspy.open(scan.path, decompression_selection=NEEDED) as reader,
+        reading(path, "LAS or LAZ", REMEDY),
+        laspy.open(path, decompression_selection=NEEDED) as reader,
     ):
-        yield from reader.chunk_iterator(CHUNK_POINTS)
+        for points in reader.chunk_iterator(CHUNK_POINTS):
+            yield Chunk(
+                np.asarray(points.x),
+                np.asarray(points.y),
+                np.asarray(points.z),
+                np.asarray(points.classification),
+                np.asarray(points.return_number) >= np.asarray(points.number_of_returns),
+                np.asarray(points.withheld).astype(bool),
+            )
 
 
 def _crs(header: laspy.LasHeader, keys: dict[int, int]) -> tuple[CRS | None, str | None]:
