@@ -4,39 +4,107 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ml.objects.icp import SCRATCH_ROWS
+from ml.objects.lanes import WIDTH
+from ml.objects.pyramids import FULL, Pyramids, pyramids
+from ml.objects.search import ROUND, Room, measure, search
+from ml.objects.starts import copy_starts, may_be_copies, usual_starts
+
+ROUNDS = np.array(
+    [  # keep, source level, target level, passes, margin, tolerance
+        (0, 0, 0, 4, 0, 3e-3),
+        (16, 1, 2, 6, 1.8, 1e-3),
+        (5, 2, 3, 8, 1.25, 1e-3),
+        (3, 3, FULL, 8, 1.08, 3e-4),
+        (2, FULL, FULL, 40, 1.02, 1e-4),
+    ],
+    ROUND,
+)
+POLISH = ROUNDS[-1:]
+NO_STARTS = np.empty((0, 3, 4))
+ROUNDING = 1e-4  # more than float32 changes an RMSE by, as a share and in m
+SAME = 1e-10  # m², a mean square that is only rounding
+
 
 def register(
     clouds: Sequence[np.ndarray], pairs: np.ndarray, upright: bool, give_up: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    rmse, transforms = np.empty(len(pairs)), np.empty((len(pairs), 3, 4))
-    for row, (a, b) in enumerate(pairs):
-        onto_a, turn, shift = _directed(clouds[b], clouds[a], upright)
-        onto_b, back, back_shift = _directed(clouds[a], clouds[b], upright)
-        if onto_b > onto_a:
-            turn, shift = back.T, -back.T @ back_shift
-        rmse[row], transforms[row] = max(onto_a, onto_b), np.column_stack([turn, shift])
-    return rmse, transforms
+    """One task of `compare_pairs`."""
+    shapes = pyramids(clouds, upright)
+    # The wider cloud mostly fits the narrower one worse, so that direction goes first.
+    width = shapes.variances.sum(axis=1)
+    by_width = sorted(range(len(clouds)), key=lambda each: (-width[each], clouds[each].tobytes()))
+    rank = np.argsort(by_width)
+    swapped = rank[pairs[:, 0]] > rank[pairs[:, 1]]
+    ordered = np.where(swapped[:, None], pairs[:, ::-1], pairs)
+
+    there = _Direction(shapes, ordered, upright, np.full(len(pairs), SAME))
+    for row in np.flatnonzero(may_be_copies(shapes.levels[:, FULL, 2], shapes.variances, ordered)):
+        source, target = ordered[row]
+        starts = copy_starts(shapes.cloud(source), shapes.cloud(target), upright)
+        if len(starts):
+            there.search(starts, POLISH, slice(row, row + 1))
+    there.search(usual_starts(upright), ROUNDS)
+
+    # The way back matters only while it is the worse of the two.
+    hopeless = np.sqrt(there.squared) > give_up * (1 + ROUNDING) + ROUNDING
+    enough = np.where(hopeless, np.inf, np.maximum(there.squared, SAME))
+    back = _Direction(shapes, ordered[:, ::-1], upright, enough)
+    back.poses[:] = _inverse(there.poses)
+    back.search(NO_STARTS, POLISH)
+    back.search(usual_starts(upright), ROUNDS)
+
+    is_back = (back.squared > there.squared) & ~hopeless
+    poses = np.where(is_back[:, None, None], back.poses, there.poses)
+    worse = np.where(is_back[:, None], back.pairs, there.pairs)
+    rmse = np.full(len(pairs), np.inf)
+    rmse[~hopeless] = _rmse(shapes, worse[~hopeless], poses[~hopeless])
+    poses = np.where((is_back == swapped)[:, None, None], _inverse(poses), poses)
+    return rmse, _on_the_map(shapes, pairs, poses)
 
 
-def _directed(
-    source: np.ndarray, target: np.ndarray, upright: bool
-) -> tuple[float, np.ndarray, np.ndarray]:
-    from scipy.spatial import KDTree
+class _Direction:
+    """The best pose yet of each (source, target), and its mean squared distance."""
 
-    k = 2 if upright else 3
-    p, q = source - source.mean(0), target - target.mean(0)
-    tree, found = KDTree(q), []
-    u, v = (np.linalg.eigh(x[:, :k].T @ x[:, :k])[1] for x in (p, q))
-    for signs in np.ndindex(*[2] * k):
-        turn, shift = np.eye(3), np.zeros(3)
-        turn[:k, :k] = v * (1 - 2 * np.array(signs)) @ u.T
-        if np.linalg.det(turn) < 0:
-            continue
-        for _ in range(10):
-            near = q[tree.query(p @ turn.T + shift)[1]]
-            left, _, right = np.linalg.svd(near[:, :k].T @ p[:, :k])
-            left[:, -1] *= np.sign(np.linalg.det(left @ right))
-            turn[:k, :k], shift = left @ right, near.mean(0)
-        rmse = float(np.sqrt(np.mean(tree.query(p @ turn.T + shift)[0] ** 2)))
-        found.append((rmse, turn, shift + target.mean(0) - turn @ source.mean(0)))
-    return min(found, key=lambda each: each[0])
+    def __init__(self, shapes: Pyramids, pairs: np.ndarray, upright: bool, enough: np.ndarray):
+        self.shapes, self.pairs, self.enough = shapes, np.ascontiguousarray(pairs), enough
+        self.squared = np.full(len(pairs), np.inf)
+        self.poses = np.tile(np.eye(3, 4), (len(pairs), 1, 1))
+        width = shapes.variances.sum(axis=1, keepdims=True)
+        inertia = 1.001 * width - shapes.variances + SAME  # a line has none about itself
+        self.plain_steps = np.hstack(
+            [np.ones_like(inertia), [not upright, not upright, 1] / inertia]
+        )
+
+    def search(self, starts: np.ndarray, rounds: np.ndarray, rows: slice = slice(None)) -> None:
+        shapes, room = self.shapes, _room(self.shapes, max(len(starts), 1))
+        search(
+            shapes.leaves, shapes.levels, shapes.variances, self.plain_steps, self.pairs[rows],
+            starts, rounds, room, self.enough[rows], self.squared[rows], self.poses[rows],
+        )  # fmt: skip
+
+
+def _room(shapes: Pyramids, starts: int) -> Room:
+    hints = np.empty(shapes.levels[:, FULL, 2].max() + WIDTH, np.float32)
+    scratch = np.zeros((SCRATCH_ROWS, 6))
+    return Room(np.empty((starts, 3, 4)), np.empty(starts), hints, scratch, np.empty((3, 4)))
+
+
+def _rmse(shapes: Pyramids, pairs: np.ndarray, poses: np.ndarray) -> np.ndarray:
+    rmse, room = np.empty(len(pairs)), _room(shapes, 1)
+    measure(shapes.leaves, shapes.levels, shapes.points, shapes.firsts, pairs, poses, room, rmse)
+    return rmse
+
+
+def _inverse(poses: np.ndarray) -> np.ndarray:
+    turns = poses[:, :, :3].transpose(0, 2, 1)
+    return np.concatenate([turns, -(turns @ poses[:, :, 3:])], axis=2)
+
+
+def _on_the_map(shapes: Pyramids, pairs: np.ndarray, poses: np.ndarray) -> np.ndarray:
+    """Poses from b's frame to a's, as transforms of map coordinates."""
+    a, b = pairs.T
+    turns = shapes.axes[a] @ poses[:, :, :3] @ shapes.axes[b].transpose(0, 2, 1)
+    centres = shapes.centres[:, :, None]
+    shifts = centres[a] + shapes.axes[a] @ poses[:, :, 3:] - turns @ centres[b]
+    return np.concatenate([turns, shifts], axis=2)
