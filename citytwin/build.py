@@ -1,4 +1,4 @@
-"""Run the build steps, and record the run."""
+"""Run the build steps whose inputs or settings changed, and record the run."""
 
 import time
 from collections.abc import Sequence
@@ -11,14 +11,15 @@ from importlib.util import find_spec
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from citytwin.steps import Step
-from transforms.step import Build, local_build
+from citytwin.freshness import Freshness
+from citytwin.steps import LOADED_FROM, Step
+from transforms.step import Build, Skipped, local_build
 from warehouse.errors import CitytwinError
 from warehouse.messages import Progress, counted
-from warehouse.schema import LOADED, create_table, declared_tables, insert_row, replace_table
+from warehouse.schema import insert_row, replace_table
 from warehouse.sql import scalar, sql_file
 
-LOADED_AS = {"solids": "buildings with LoD2 shapes"}
+ASKED_FOR_AS = {"solids": "buildings with LoD2 shapes"}
 LIBRARIES = ("citytwin", "duckdb", "ibis-framework", "lightgbm", "numba", "numpy", "scikit-learn")
 
 
@@ -34,25 +35,37 @@ class BuildReport:
         return "\n".join([*self.lines, f"Built in {self.seconds:.1f} s."])
 
 
-def run_steps(con: DuckDBPyConnection, steps: Sequence[Step], progress: Progress) -> BuildReport:
+def run_steps(
+    con: DuckDBPyConnection,
+    steps: Sequence[Step],
+    progress: Progress,
+    options: dict[str, object] | None = None,
+    force: bool = False,
+) -> BuildReport:
     started_at, start = datetime.now(UTC).replace(tzinfo=None), time.perf_counter()
-    ran, lines = [], []
+    fresh, ran, lines = Freshness(con), [], []
+    missing = {step: fresh.missing(step) for step in steps}
+    if all(missing.values()):
+        wanted = dict.fromkeys(_asked_for(missing[s]) for s in steps if len(missing[s]) == 1)
+        raise CitytwinError(f"There is nothing to build yet. First load {' or '.join(wanted)}.")
     with local_build(con, progress) as build:
+        build.options = options or {}
         for step in steps:
             name = step.writes[0]
-            if missing := _missing_inputs(con, step):
-                for table in step.writes:  # empty, so that no old result outlives its input
-                    create_table(con, table)
-                lines.append(f"{name}: skipped. For this step, load {' and '.join(missing)}.")
+            try:
+                if missing[step]:
+                    raise Skipped(f"For this step, load {_asked_for(missing[step])}.")
+                notes = _bring_up_to_date(build, step, fresh, force)
+            except Skipped as why:
+                fresh.clear(step)
+                lines.append(f"{name}: skipped. {why}")
                 continue
-            progress(f"Building {name}", 0)
-            said = len(build.notes)
-            _run(build, step)
-            ran.append(name)
-            lines.append(f"{name}: {counted(scalar(con, f'SELECT count(*) FROM {name}'), 'row')}")
-            lines += [f"  {note}" for note in build.notes[said:]]
-    if not ran:
-        raise CitytwinError("There is nothing to build yet. Load footprints first, as buildings.")
+            rows = counted(scalar(con, f"SELECT count(*) FROM {name}"), "row")
+            if notes is None:
+                lines.append(f"{name}: {rows}, up to date")
+            else:
+                ran.append(name)
+                lines += [f"{name}: {rows}", *(f"  {note}" for note in notes)]
     seconds = time.perf_counter() - start
     run = {
         "run_id": scalar(con, "SELECT count(*) + 1 FROM runs"),
@@ -69,13 +82,21 @@ def run_steps(con: DuckDBPyConnection, steps: Sequence[Step], progress: Progress
     return BuildReport(ran, lines, seconds)
 
 
-def _missing_inputs(con: DuckDBPyConnection, step: Step) -> list[str]:
-    loaded = (table for table in step.reads if declared_tables()[table].group == LOADED)
-    return [
-        LOADED_AS.get(table, table)
-        for table in loaded
-        if not scalar(con, f"SELECT 1 FROM {table} LIMIT 1")
-    ]
+def _asked_for(tables: list[str]) -> str:
+    return " and ".join(dict.fromkeys(ASKED_FOR_AS.get(t, LOADED_FROM[t][0]) for t in tables))
+
+
+def _bring_up_to_date(build: Build, step: Step, fresh: Freshness, force: bool) -> list[str] | None:
+    """What the step said, or None if it did not need to run."""
+    last, now = None if force else fresh.last(step), fresh.now(step, build.options)
+    if last == now:
+        return None
+    build.progress(f"Building {step.writes[0]}", 0)
+    build.same_inputs = last is not None and (last.inputs, last.code) == (now.inputs, now.code)
+    said = len(build.notes)
+    _run(build, step)
+    fresh.record(step, now, build.notes[said:])
+    return build.notes[said:]
 
 
 def _run(build: Build, step: Step) -> None:

@@ -110,12 +110,25 @@ def load(
 def build(
     db: Database,
     target: Annotated[
-        str | None, Argument(metavar="TARGET", help="floors. By default, all that has inputs.")
+        str | None,
+        Argument(metavar="TARGET", help="floors or objects. By default, all that has inputs."),
     ] = None,
+    threshold: Annotated[
+        str | None,
+        Option(
+            metavar="0.1|10cm|30%",
+            help="Objects: the cut for groups and CAD matches. By default, from point spacing.",
+        ),
+    ] = None,
+    ceiling: Annotated[
+        str | None,
+        Option(metavar="METRES|inf", help="Objects: skip pairs that are surely further apart."),
+    ] = None,
+    force: Annotated[bool, Option("--force", help="Run steps that are up to date too.")] = False,
 ) -> None:
-    """Compute features, floor predictions and flags."""
+    """Compute floors, flags and street objects, where their inputs changed."""
     with progress_bar() as progress:
-        report = Twin(db, progress).build(target)
+        report = Twin(db, progress).build(target, threshold=threshold, ceiling=ceiling, force=force)
     print(harmless(report))
 
 
@@ -179,7 +192,10 @@ def sql(
 def export(
     db: Database,
     table_or_query: Annotated[str, Argument(metavar="TABLE_OR_QUERY", help="What to write.")],
-    out: Annotated[Path, Argument(metavar="OUT", help=".csv, .parquet, .gpkg, .geojson or .xlsx.")],
+    out: Annotated[
+        Path,
+        Argument(metavar="OUT", help=".csv, .xlsx, .parquet, .gpkg, .geojson, .laz, .ply or .glb."),
+    ],
 ) -> None:
     """Write a table or a query's rows to a file."""
     print(harmless(Twin(db).export(table_or_query, out)))

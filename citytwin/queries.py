@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,11 @@ from warehouse.schema import declared_tables
 
 if TYPE_CHECKING:
     import pandas as pd
+
+FUNCTIONS = {  # each is imported only by a query that names it
+    "predict_floors": "transforms.buildings.floor_function",
+    "dissimilarity": "transforms.objects.dissimilarity_function",
+}
 
 
 def connect_for_queries(path: Path) -> DuckDBPyConnection:
@@ -36,10 +42,10 @@ def querying(
         # Else a mistyped table name could be taken for one of this module's variables.
         con.execute("SET python_enable_replacements = false")
         try:
-            if "predict_floors" in query.lower():
-                from transforms.buildings.floor_function import floor_function
-
-                stack.enter_context(floor_function(con))
+            for name, module in FUNCTIONS.items():
+                if name in query.lower():
+                    provide = getattr(import_module(module), module.rpartition(".")[2])
+                    stack.enter_context(provide(con))
             rows = con.sql(query, params=parameters)
             yield con, con.sql("SELECT 'done' AS result") if rows is None else rows
         except duckdb.Error as error:

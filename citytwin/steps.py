@@ -6,21 +6,45 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Step:
     name: str  # the .sql file or the module with run(), under transforms/
-    target: str
+    target: str | None  # None if it only serves other steps
     reads: tuple[str, ...]
     writes: tuple[str, ...]
     optional: tuple[str, ...] = ()  # read too, but may be empty
+    options: tuple[str, ...] = ()  # of build, which it heeds
 
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.reads + self.optional
+
+
+OUTLINES = "buildings.geom"  # with the ids: no register changes these
+
+# The kinds of file that fill each loaded table. The first is the one to ask for.
+LOADED_FROM = {
+    "buildings": ("buildings", "records", "units"),
+    OUTLINES: ("buildings",),
+    "solids": ("buildings",),
+    "census": ("census",),
+    "points": ("points",),
+    "loaded_models": ("model",),
+    "cad_models": ("cad",),
+}
 
 STEPS = (
+    Step("ground", None, ("points",), ("filtered_points",)),
     Step("buildings.footprint_measures", "floors", ("buildings",), ("footprint_measures",)),
-    Step("buildings.scan_heights", "floors", ("buildings", "points"), ("scan_heights",)),
-    Step("buildings.solid_measures", "floors", ("buildings", "solids"), ("solid_measures",)),
+    Step(
+        "buildings.scan_heights",
+        "floors",
+        reads=(OUTLINES, "points", "filtered_points"),
+        writes=("scan_heights",),
+    ),
+    Step("buildings.solid_measures", "floors", (OUTLINES, "solids"), ("solid_measures",)),
     Step(
         "buildings.building_census",
         "floors",
-        ("buildings", "census", "footprint_measures"),
-        ("building_census",),
+        reads=("buildings", "census", "footprint_measures"),
+        writes=("building_census",),
     ),
     Step(
         "buildings.building_features",
@@ -45,8 +69,51 @@ STEPS = (
     Step(
         "buildings.record_flags",
         "floors",
-        reads=("buildings", "sources", "building_features", "floor_predictions"),
+        reads=("buildings", "building_features", "floor_predictions"),
+        optional=("points",),
         writes=("record_flags",),
     ),
+    Step(
+        "objects.object_shapes",
+        "objects",
+        reads=("points", "filtered_points"),
+        optional=(OUTLINES,),
+        writes=("object_shapes", "object_points"),
+    ),
+    Step(
+        "objects.object_distances",
+        "objects",
+        reads=("points", "object_shapes", "object_points"),
+        writes=("object_distances", "object_hierarchy", "object_comparison"),
+        options=("threshold", "ceiling"),
+    ),
+    Step(
+        "objects.objects",
+        "objects",
+        reads=("points", "object_shapes", "object_distances", "object_hierarchy"),
+        writes=("objects", "object_groups"),
+        options=("threshold",),
+    ),
+    Step(
+        "objects.object_matches",
+        "objects",
+        reads=("points", "cad_models", "object_shapes", "object_points"),
+        writes=("object_matches", "cad_groups"),
+        options=("threshold",),
+    ),
 )
-TARGETS = tuple(dict.fromkeys(step.target for step in STEPS))
+TARGETS = tuple(dict.fromkeys(step.target for step in STEPS if step.target))
+WRITER = {table: step for step in STEPS for table in step.writes}
+
+
+def leading_to(*last: Step) -> list[Step]:
+    """These steps and all that they rest on, in order."""
+    needed = set(last)
+    for step in reversed(STEPS):
+        if step in needed:
+            needed |= {WRITER[table] for table in step.inputs if table in WRITER}
+    return [step for step in STEPS if step in needed]
+
+
+def steps_for(target: str | None) -> list[Step]:
+    return leading_to(*(step for step in STEPS if target in (None, step.target)))

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
+from citytwin.freshness import Freshness
 from citytwin.queries import as_frame, querying
 from citytwin.status import Status, read_status
-from citytwin.steps import STEPS, TARGETS
+from citytwin.steps import TARGETS, WRITER, steps_for
 from warehouse.connection import connect_read_only, require_file, transaction
 from warehouse.errors import CitytwinError
 from warehouse.messages import Progress, listed, no_progress
@@ -75,15 +76,31 @@ class Twin:
         report.notes.extend(notes)
         return report
 
-    def build(self, target: str | None = None) -> BuildReport:
-        """Compute features, floors and flags from what is loaded: all or nothing."""
+    def build(
+        self,
+        target: str | None = None,
+        *,
+        threshold: float | str | None = None,
+        ceiling: float | str | None = None,
+        force: bool = False,
+    ) -> BuildReport:
+        """Compute what follows from the loaded files, where they changed: all or nothing.
+
+        The keywords are the options of `citytwin build`, such as threshold=0.1 or "30%".
+        """
         from citytwin.build import run_steps
+        from transforms.objects.thresholds import parse_ceiling, parse_threshold
 
         if target not in (None, *TARGETS):
             raise CitytwinError(f"'{target}' cannot be built. Choose from: {listed(TARGETS)}.")
+        options = {
+            "target": target,
+            "threshold": parse_threshold(threshold),
+            "ceiling": parse_ceiling(ceiling),
+        }
         require_file(self.path)
         with self._writing() as con:
-            return run_steps(con, [s for s in STEPS if target in (None, s.target)], self._progress)
+            return run_steps(con, steps_for(target), self._progress, options, force)
 
     def evaluate(
         self,
@@ -133,7 +150,7 @@ class Twin:
             yield rows
 
     def export(self, table_or_query: str | ibis.Table, out: str | Path) -> ExportReport:
-        """Write CSV, Parquet, GeoPackage, GeoJSON or XLSX, by the extension of `out`."""
+        """Write a table, a map, a point cloud or a 3D scene, by the extension of `out`."""
         from warehouse.export import export
 
         query = table_or_query if isinstance(table_or_query, str) else table_or_query.compile()
@@ -168,9 +185,10 @@ class Twin:
     def __repr__(self) -> str:
         return f"Twin({str(self.path)!r})"
 
-    def _require_build(self) -> None:
-        status = self.status()
-        if status.stale or not status.built_at:
+    def _require_build(self, table: str = "floor_predictions") -> None:
+        with connect_read_only(self.path) as con:
+            fresh = Freshness(con)
+        if fresh.has_newer_files(WRITER[table]) or not fresh.was_built(WRITER[table]):
             raise CitytwinError(
                 f"{self.path} has files that are not built yet. Run: citytwin build {self.path}"
             )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 from duckdb import DuckDBPyConnection
 
@@ -13,6 +14,10 @@ from warehouse.sql import scalar
 SEED = 0
 
 
+class Skipped(Exception):
+    """A step declines to run, and says why. Its tables are left empty."""
+
+
 @dataclass
 class Build:
     con: DuckDBPyConnection
@@ -20,6 +25,8 @@ class Build:
     workers: int
     progress: Progress
     seed: int
+    options: dict[str, Any] = field(default_factory=dict)  # the user's; None is the default
+    same_inputs: bool = False  # whether only options changed, so that its old tables still hold
     settings: dict[str, object] = field(default_factory=dict)  # steps add theirs, for `runs`
     notes: list[str] = field(default_factory=list)  # for the user
 

@@ -9,9 +9,40 @@ from warehouse.errors import CitytwinError
 from warehouse.schema import LOADED, create_table, declared_tables, existing_tables
 from warehouse.sql import scalar
 
+# Named here, and not taken from the declarations, which later formats will change.
+TABLES_OF_FORMAT_1 = """
+    warehouse_info sources rejects ignored_values runs building_rows buildings points solids units
+    census_rows census loaded_models footprint_measures scan_heights building_features
+    solid_measures building_census floor_context floor_predictions floor_models record_flags
+    floor_evaluations floor_scores floor_held_out floor_errors_by_count floor_cumulative_errors
+    floor_rounding floor_feature_ranks floor_feature_subsets floor_feature_linkage
+    floor_validation_curves floor_tuning_draws floor_tuning
+""".split()  # noqa: SIM905
+
+
+def _add_tables(con: DuckDBPyConnection) -> None:
+    """Format 2 only adds tables. One of the user's own that has such a name is kept as NAME_own."""
+    rows = con.execute("""
+        SELECT lower(table_name), if(table_type = 'VIEW', 'VIEW', 'TABLE')
+        FROM information_schema.tables
+        WHERE table_catalog = current_database() AND table_schema = 'main'
+    """).fetchall()
+    taken = dict(rows)
+    for name, table in declared_tables().items():
+        if name in TABLES_OF_FORMAT_1:
+            continue
+        if name in taken:
+            own = f"{name}_own"
+            while own in taken:
+                own += "_own"
+            con.execute(f"ALTER {taken[name]} {name} RENAME TO {own}")
+        if table.group == LOADED:
+            create_table(con, name)
+
+
 # MIGRATIONS[0] takes format 1 to format 2, and so on. To change a stored table, append a step
 # here and add a test that opens a file of the format before it.
-MIGRATIONS: list[Callable[[DuckDBPyConnection], None]] = []
+MIGRATIONS: list[Callable[[DuckDBPyConnection], None]] = [_add_tables]
 
 
 def current_version() -> int:

@@ -1,30 +1,27 @@
-"""predict_floors in SQL. It lives only for one query: a view that called it would break in
-every other client."""
+"""predict_floors in SQL."""
 
-import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from duckdb import DuckDBPyConnection, func
+from duckdb import DuckDBPyConnection
 
 from ml.floors.inputs import EXTRA, HEIGHTS, numbers
 from ml.floors.what_if import what_if
 from transforms.buildings.floor_inputs import read_inputs, read_models
+from transforms.functions import registered
 from warehouse.errors import CitytwinError
 from warehouse.loading.ids import id_keys
 from warehouse.messages import listed
 from warehouse.schema import declared_tables
-from warehouse.sql import scalar
 
 USAGE = (
     "Call it as predict_floors(building_id), predict_floors(building_id, {'height_p70': 12}) or "
     "predict_floors({'height_p70': 12, 'area': 90})."
 )
 TALLEST = 1000  # m
-_registration = threading.RLock()  # connections in one process share their functions
 
 
 @contextmanager
@@ -42,17 +39,7 @@ def floor_function(con: DuckDBPyConnection) -> Iterator[None]:
         no_such_building = pd.notna(np.asarray(ids)) & rows["model"].isna().to_numpy()
         return pa.array(floors, mask=no_such_building | np.isnan(floors)).cast(pa.int32())
 
-    with _registration, ExitStack() as stack:
-        if not scalar(con, "FROM duckdb_functions() WHERE function_name = 'predict_floors'"):
-            con.create_function(
-                "predict_floors",
-                predict_floors,
-                None,
-                "INTEGER",
-                type=func.ARROW,
-                null_handling=func.SPECIAL,
-            )
-            stack.callback(con.remove_function, "predict_floors")
+    with registered(con, predict_floors, "INTEGER"):
         yield
 
 

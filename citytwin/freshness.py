@@ -1,0 +1,122 @@
+"""Which steps have their inputs, and which must run again."""
+
+import hashlib
+import json
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
+
+from duckdb import DuckDBPyConnection
+
+from citytwin.steps import LOADED_FROM, WRITER, Step, leading_to
+from warehouse.schema import create_table, existing_tables, insert_row
+from warehouse.sql import literal, scalar
+
+
+class Built(NamedTuple):
+    """What a step's tables were made from."""
+
+    inputs: str
+    code: str
+    settings: dict[str, object]
+
+
+class Freshness:
+    def __init__(self, con: DuckDBPyConnection) -> None:
+        self._con = con
+        self._existing = existing_tables(con)
+        self._sources: dict[str, list[int]] = dict(
+            con.execute(
+                "SELECT kind, list(source_id ORDER BY source_id) FROM sources GROUP BY kind"
+            ).fetchall()
+        )
+        self._seen: dict[str, int] = dict(
+            con.execute(
+                "SELECT step, max(last_source_id) FROM runs, unnest(steps) AS s(step) GROUP BY step"
+            ).fetchall()
+        )
+        rows = con.execute("SELECT step, inputs, code, settings FROM built_steps").fetchall()
+        self.built = {row[0]: Built(row[1], row[2], json.loads(row[3])) for row in rows}
+
+    def missing(self, step: Step) -> list[str]:
+        """The loaded tables that the step needs, and that are empty."""
+        return [
+            table
+            for table in step.reads
+            if table in LOADED_FROM
+            and not scalar(self._con, f"SELECT 1 FROM {table.partition('.')[0]} LIMIT 1")
+        ]
+
+    def now(self, step: Step, options: dict[str, object]) -> Built:
+        """What the step's tables would be made from, if it ran now."""
+        settings = {name: options[name] for name in step.options if options.get(name) is not None}
+        return Built(_digest([self._state(table) for table in step.inputs]), _code(), settings)
+
+    def last(self, step: Step) -> Built | None:
+        """What they were made from, if they are still there."""
+        return self.built.get(step.name) if self._has_tables(step) else None
+
+    def was_built(self, step: Step) -> bool:
+        return step.writes[0] in self._seen
+
+    def has_newer_files(self, step: Step) -> bool:
+        """Whether anything that it rests on was loaded after it last ran."""
+        tables = {table for earlier in leading_to(step) for table in earlier.inputs}
+        loaded = [source for table in tables & set(LOADED_FROM) for source in self._files(table)]
+        return max(loaded, default=0) > self._seen.get(step.writes[0], 0)
+
+    def is_stale(self, step: Step) -> bool:
+        return self.has_newer_files(step) or any(
+            (last := self.last(earlier)) and last.inputs != self.now(earlier, {}).inputs
+            for earlier in leading_to(step)
+        )
+
+    def record(self, step: Step, built: Built, notes: list[str]) -> None:
+        self._forget(step)
+        insert_row(self._con, "built_steps", {"step": step.name, "notes": notes} | built._asdict())
+        self.built[step.name] = built
+        self._existing.update(step.writes)
+
+    def clear(self, step: Step) -> None:
+        """Leave its tables empty, so that no old result outlives its input."""
+        if step.name in self.built or step.writes[0] in self._seen or not self._has_tables(step):
+            self._forget(step)
+            for table in step.writes:
+                create_table(self._con, table)
+
+    def _has_tables(self, step: Step) -> bool:
+        return self._existing.issuperset(step.writes)
+
+    def _forget(self, step: Step) -> None:
+        self.built.pop(step.name, None)
+        self._con.execute(f"DELETE FROM built_steps WHERE step = {literal(step.name)}")
+
+    def _files(self, table: str) -> list[int]:
+        return [source for kind in LOADED_FROM[table] for source in self._sources.get(kind, [])]
+
+    def _state(self, table: str) -> object:
+        if table in LOADED_FROM:
+            return self._files(table)
+        if table in WRITER:
+            built = self.built.get(WRITER[table].name)
+            return built and (built.inputs, built.settings)
+        if table in self._existing:  # a small table that neither load nor build writes
+            return scalar(self._con, f"SELECT sum(hash(t)) FROM {table} AS t")
+        return None
+
+
+@cache
+def _code() -> str:
+    """Results of another version of the methods are built again."""
+    sources = (
+        path
+        for package in ("ml", "transforms", "warehouse")
+        for path in sorted(Path(str(files(package))).rglob("*"))
+        if path.suffix in (".py", ".sql", ".toml")
+    )
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
+
+
+def _digest(state: object) -> str:
+    return hashlib.sha256(json.dumps(state, sort_keys=True).encode()).hexdigest()[:16]
