@@ -13,14 +13,16 @@ Points = Mapping[str, np.ndarray]
 REACH = 160.0  # m around a point that may bear on its class
 PIT_DEPTH, PIT_SQUARES, PIT_REACH = 1.5, 12, 10  # m, m², m
 LARGEST_RADIUS = 24  # m
+RIM = 3  # m added around the scan, or the top of a steep slope would look like a ridge
 SLOPE = 0.15  # what an opening may take from the ground, for each metre of its radius
 ROUGHNESS, SMOOTH_SLOPE, LONGEST_RUN = 0.1, 0.3, 3.0  # m, m/m, m: a step that one could walk
 LEAST_GROUND = 0.3  # of a smooth patch; with less, what the openings left of it is a roof too
 LEAST_CONTACT = 1 / 3  # of a terrace's border; a bridge has less
 SMALLEST_TERRACE = 10  # points
-WALL, WIDEST_JOINT = 2.5, 5.0  # m high; m between points of one roof
+WALL, WALL_SLOPE = 2.0, 0.1  # m, and m/m where the foot is hidden
+WIDEST_JOINT = 5.0  # m between points of one roof
 LEAST_WALLED = 0.45  # of a roof's border: in the corner of a scan, half is unseen
-MOST_BUILT_ON = 0.3  # of a roof; an island within quays carries more
+MOST_BUILT_ON, SMALLEST_ISLAND = 0.3, 2000  # share, m²: an island within quays is no roof
 LARGEST_ROOF = 100_000  # m²
 ROOF_LEVELS = 3
 TIGHTEST, LOOSEST = 0.15, 0.4  # m from the terrain, in dense scans and at 1 m spacing
@@ -69,12 +71,12 @@ def _pits(surface: Surface, links: Links) -> np.ndarray:
 
 def _cut_by_openings(surface: Surface, sound: np.ndarray) -> np.ndarray:
     """The simple morphological filter: an object falls away at once, and a hill bit by bit."""
-    last = inpainted(surface.raster(surface.z, sound))
-    cut = np.zeros(surface.shape, dtype=bool)
+    last = np.pad(inpainted(surface.raster(surface.z, sound)), RIM, mode="edge")
+    cut = np.zeros(last.shape, dtype=bool)
     for radius, opened in enumerate(openings(last, LARGEST_RADIUS), 1):
         cut |= last - opened > SLOPE * radius
         last = opened
-    return cut[surface.squares]
+    return cut[RIM:, RIM:][surface.squares]
 
 
 def _terraces(
@@ -92,9 +94,9 @@ def _terraces(
 
 
 def _wide_roofs(surface: Surface, ground: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """Roofs too wide for the openings: patches whose border is mostly a wall down."""
+    """Roofs too wide or low for the openings: patches whose border is mostly a wall down."""
     links = surface.links(ground)
-    wall = links.rise > np.maximum(WALL, SMOOTH_SLOPE * links.run)
+    wall = links.rise > np.maximum(WALL, WALL_SLOPE * links.run)
     patch = surface.patches(links, ~wall & (links.run <= WIDEST_JOINT))
     upper, lower, count = patch[links.upper], patch[links.lower], patch.max() + 1
     border = upper != lower
@@ -107,12 +109,14 @@ def _wide_roofs(surface: Surface, ground: np.ndarray, known: np.ndarray) -> np.n
     unseen = tally(patch[np.r_[owners[0], owners[-1], owners[:, 0], owners[:, -1]]])
     below = owners[surface.squares]
     built_on, area = tally(patch[below[surface.z > surface.z[below] + WALL]]), tally(patch[below])
-    may_be = (built_on < MOST_BUILT_ON * area) & (area < LARGEST_ROOF) & (tally(patch[known]) == 0)
+    island = (built_on > MOST_BUILT_ON * area) & (area > SMALLEST_ISLAND)
+    may_be = ~island & (area < LARGEST_ROOF) & (tally(patch[known]) == 0)
     roof = np.zeros(count, dtype=bool)
     for _ in range(ROOF_LEVELS):  # the border with a higher roof says nothing of a lower one
         counts = ~roof[upper]
         whole = tally(upper[counts]) + tally(lower[counts]) + unseen
-        roof |= may_be & (tally(upper[wall]) > LEAST_WALLED * whole)
+        walled = tally(upper[wall]) - tally(lower[wall & counts])  # a hillside has both
+        roof |= may_be & (walled > LEAST_WALLED * whole)
     return roof[patch]
 
 

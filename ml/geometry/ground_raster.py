@@ -12,8 +12,16 @@ SMOOTHING_ROUNDS = 6
 
 def squares_of(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """A number for the square of each point. Squares lie on the map's whole metres."""
-    column, row = ((v - np.floor(v.min())).astype(np.int64) for v in (x, y))
-    return row * (column.max() + 1) + column
+    west, south = np.floor(x.min()), np.floor(y.min())
+    return _squares(x, y, west, south, int(x.max() - west) + 1)
+
+
+@njit(cache=True, nogil=True)
+def _squares(x: np.ndarray, y: np.ndarray, west: float, south: float, width: int) -> np.ndarray:
+    squares = np.empty(len(x), dtype=np.int64)
+    for k in range(len(x)):
+        squares[k] = int(y[k] - south) * width + int(x[k] - west)
+    return squares
 
 
 def lowest_points(x: np.ndarray, y: np.ndarray, z: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ class Links:
     upper: np.ndarray
     lower: np.ndarray
     rise: np.ndarray
-    run: np.ndarray
+    run: np.ndarray  # between the centres of their squares
     owners: np.ndarray  # a raster: the nearest point to each square
 
 
@@ -39,7 +39,8 @@ class Surface:
         a = np.concatenate([owners[1:].ravel(), owners[:, 1:].ravel()])
         b = np.concatenate([owners[:-1].ravel(), owners[:, :-1].ravel()])
         a, b = a[a != b], b[a != b]
-        rise, run = self.z[a] - self.z[b], np.hypot(self.x[a] - self.x[b], self.y[a] - self.y[b])
+        row, column = (index.astype(np.float32) for index in self.squares)
+        rise, run = self.z[a] - self.z[b], np.hypot(row[a] - row[b], column[a] - column[b])
         return Links(np.where(rise > 0, a, b), np.where(rise > 0, b, a), np.abs(rise), run, owners)
 
     def patches(self, links: Links, joined: np.ndarray) -> np.ndarray:

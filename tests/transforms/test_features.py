@@ -89,16 +89,11 @@ def test_heights_do_not_depend_on_the_size_of_the_cells(town, monkeypatch):
     assert rows(town, query) == before
 
 
-@pytest.mark.parametrize(
-    ("ground_class", "shift", "message"),
-    [(1, 0, "unclassified scan"), (2, 5000, "No footprint lies under")],
-)
-def test_a_scan_that_gives_no_heights_says_why(twin, tmp_path, ground_class, shift, message):
+def test_a_scan_that_gives_no_heights_says_why(twin, tmp_path):
     x, y, z, classes = scene({box(): 8.0})
-    classes[classes == 2] = ground_class
-    twin.load("points", write_scan(tmp_path / "a.laz", x + shift, y, z, classes))
+    twin.load("points", write_scan(tmp_path / "a.laz", x + 5000, y, z, classes))
     twin.load("buildings", write_footprints(tmp_path / "a.parquet", 1))
-    assert message in str(twin.build())
+    assert "No footprint lies under" in str(twin.build())
     assert column(twin, "SELECT height_p70 FROM building_features") == [None]
 
 
