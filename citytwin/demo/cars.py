@@ -10,7 +10,8 @@ import trimesh
 STYLES = {
     "saloon": (0.13, 0.29, 0.56, 0.72, 0.73, 0.68),
     "fastback": (0.07, 0.33, 0.56, 0.72, 0.72, 0.68),
-    "coupe": (0.11, 0.32, 0.53, 0.70, 0.72, 0.67),
+    "liftback": (0.08, 0.28, 0.59, 0.77, 0.74, 0.66),
+    "coupe": (0.11, 0.30, 0.51, 0.67, 0.72, 0.68),
     "hatchback": (0.02, 0.13, 0.57, 0.76, 0.68, 0.66),
     "estate": (0.02, 0.10, 0.57, 0.72, 0.68, 0.66),
     "minivan": (0.01, 0.06, 0.64, 0.87, 0.64, 0.62),
@@ -33,18 +34,18 @@ class Car:
 
 
 SHORT = (
-    Car("avocet", "Norvane", "saloon", 4.52, 1.80, 1.40),
-    Car("curlew", "Norvane", "saloon", 4.36, 1.72, 1.38),
-    Car("dunlin", "Norvane", "fastback", 4.50, 1.74, 1.39),
-    Car("gabbro", "Quillet", "fastback", 4.38, 1.82, 1.35),
-    Car("gneiss", "Quillet", "coupe", 4.48, 1.83, 1.32),
-    Car("schist", "Quillet", "coupe", 4.34, 1.73, 1.34),
-    Car("sorrel", "Tessaly", "saloon", 4.44, 1.77, 1.33),
+    Car("avocet", "Norvane", "saloon", 4.70, 1.84, 1.40),
+    Car("curlew", "Norvane", "saloon", 4.30, 1.66, 1.40),
+    Car("dunlin", "Norvane", "liftback", 4.55, 1.72, 1.39),
+    Car("gabbro", "Quillet", "fastback", 4.35, 1.86, 1.37),
+    Car("gneiss", "Quillet", "coupe", 4.62, 1.88, 1.30),
+    Car("schist", "Quillet", "coupe", 4.28, 1.70, 1.31),
+    Car("sorrel", "Tessaly", "fastback", 4.66, 1.70, 1.32),
 )
 TALL = (
-    Car("teasel", "Tessaly", "minivan", 4.02, 1.70, 1.53),
-    Car("yarrow", "Tessaly", "minivan", 4.16, 1.74, 1.59),
-    Car("godwit", "Norvane", "minivan", 4.08, 1.80, 1.56),
+    Car("teasel", "Tessaly", "minivan", 3.80, 1.64, 1.53),
+    Car("yarrow", "Tessaly", "minivan", 4.15, 1.68, 1.60),
+    Car("godwit", "Norvane", "minivan", 3.98, 1.84, 1.56),
 )
 NOT_PARKED = (
     Car("pipit", "Norvane", "hatchback", 3.45, 1.60, 1.46),
@@ -59,7 +60,7 @@ NOT_PARKED = (
     Car("trug", "Orrick", "pickup", 5.30, 1.86, 1.78),
 )
 CATALOGUE = SHORT + TALL + NOT_PARKED
-UNLISTED_SHORT = Car("", "", "fastback", 4.30, 1.70, 1.37)
+UNLISTED_SHORT = Car("", "", "liftback", 4.25, 1.76, 1.33)
 UNLISTED_SUV = Car("", "", "suv", 5.20, 2.02, 1.95)
 
 
@@ -72,7 +73,7 @@ def car_mesh(car: Car) -> tuple[trimesh.Trimesh, np.ndarray]:
         half_axle = np.array([0, WHEEL_WIDTH / 2, 0])
         axle = [hub - half_axle, hub + half_axle]
         wheels.append(trimesh.creation.cylinder(WHEEL_RADIUS, segment=axle, sections=16))
-    mesh = trimesh.util.concatenate([body, *wheels])
+    mesh = sum(wheels, start=body)
     return mesh, np.pad(glass, (0, len(mesh.faces) - len(glass)))
 
 

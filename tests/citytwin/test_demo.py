@@ -40,3 +40,11 @@ def test_the_demo_overwrites_no_ones_files(tmp_path):
     (tmp_path / "register.csv").write_text("mine")
     with pytest.raises(CitytwinError, match=r"already holds register\.csv"):
         write_town(tmp_path)
+
+
+def test_the_towns_car_park_has_12_objects_that_a_model_fits_and_no_tree_does(town, demo_folder):
+    cars = pd.read_csv(demo_folder / "parked_cars.csv")
+    found = town.sql("FROM object_matches WHERE matched")
+    assert len(found) == 12
+    for car in cars.itertuples():
+        assert ((found["x"] - car.x) ** 2 + (found["y"] - car.y) ** 2).min() < 0.5**2
