@@ -6,6 +6,7 @@ from pathlib import Path
 import laspy
 import numpy as np
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
+from laspy.point.dims import OLD_LASPY_NAMES
 
 from warehouse.crs import LOCAL, parse_crs
 from warehouse.errors import CitytwinError
@@ -16,7 +17,8 @@ SCALE = 0.001
 REACH = SCALE * (2**31 - 1)  # m from the offset
 COLOURS = {"red", "green", "blue"}
 PLAIN_FORMAT, COLOUR_FORMAT = 6, 7
-RESERVED = ("bit_fields", "classification_flags")  # laspy's names for packed bytes
+# Names that laspy, which most Python users read the file with, takes for its own.
+RESERVED = ("bit_fields", "classification_flags", "header", "points", *OLD_LASPY_NAMES)
 
 
 def write_las(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path) -> Written:
@@ -33,7 +35,7 @@ def write_las(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path) -> Wr
 
 
 def _header(points: Points, first: np.ndarray) -> laspy.LasHeader:
-    properties = points.dtype.descr[len(AXES) :]
+    properties = points.fields[len(AXES) :]
     coloured = COLOURS.issubset(name for name, _ in properties)
     header = laspy.LasHeader(
         version="1.4", point_format=COLOUR_FORMAT if coloured else PLAIN_FORMAT
@@ -41,6 +43,8 @@ def _header(points: Points, first: np.ndarray) -> laspy.LasHeader:
     own = set(header.point_format.dimension_names)
     if extra := [laspy.ExtraBytesParams(*field) for field in properties if field[0] not in own]:
         header.add_extra_dims(extra)
+        for field in header.vlrs.get("ExtraBytesVlr")[0].extra_bytes_structs:
+            field.options = 0  # else laspy 2.7 states the first point's value as the range
     header.scales = np.full(3, SCALE)
     header.offsets = np.round([first[axis][0] for axis in AXES], -3)
     header.generating_software = "citytwin"
@@ -59,7 +63,7 @@ def _record(batch: np.ndarray, header: laspy.LasHeader, path: Path) -> laspy.Pac
                 f"{path.name} cannot hold points over 2,000 km apart in {axis}. Export to .ply."
             )
         record[axis.upper()] = np.round(shifted / SCALE)
-    for name, _ in batch.dtype.descr[len(AXES) :]:
+    for name in (batch.dtype.names or ())[len(AXES) :]:
         field, values = header.point_format.dimension_by_name(name), batch[name]
         if field.is_standard and field.kind != laspy.DimensionKind.FloatingPoint:
             if not ((field.min <= values) & (values <= field.max) & (values % 1 == 0)).all():

@@ -23,7 +23,7 @@ COUNT_DIGITS = 15
 def write_ply(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path) -> Written:
     points = Points(con, rows, path)
     fields = [
-        (name, kind if np.dtype(kind).name in TYPES else "<f8") for name, kind in points.dtype.descr
+        (name, kind if np.dtype(kind).name in TYPES else "<f8") for name, kind in points.fields
     ]
     count = 0
     with path.open("wb") as file:

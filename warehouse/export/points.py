@@ -59,7 +59,7 @@ class Points:
             fields[name] = DTYPES.get(kind, "<f8")
             stored, unknown = (kind, "'0'") if "f" not in fields[name] else ("DOUBLE", "'NaN'")
             values[name] = f"coalesce({identifier(column)}::{stored}, {unknown})"
-        self.dtype = np.dtype(list(fields.items()))
+        self.fields = list(fields.items())
         self.notes = [f"Left out, as not numbers: {listed(left_out)}."] if left_out else []
         self._rows = rows.select(", ".join(f"{v} AS {identifier(n)}" for n, v in values.items()))
 
@@ -74,7 +74,7 @@ class Points:
                     "WHERE isfinite(x + y + z)."
                 )
             count += len(batch)
-            yield np.rec.fromarrays(columns, dtype=self.dtype).view(np.ndarray)
+            yield np.rec.fromarrays(columns, dtype=self.fields).view(np.ndarray)
         if not count:
             raise CitytwinError(
                 f"{self.path.name} would hold no points. Widen the query, or see what is loaded "
