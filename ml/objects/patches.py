@@ -13,11 +13,11 @@ from ml.objects.supervoxels import Supervoxels
 
 SADDLE = 0.85  # of the lower top: things that touch only below this are two
 GAP = 1100  # mm without returns that can be bridged, beyond the supervoxels' own radius
-GAP_SADDLE = 0.75  # as SADDLE, for the mean height of the bridges between two patches
+GAP_SADDLE = 0.9  # of the lower patch's mean height: bridges lower than this cross a valley
 BERTH = 0.6  # spacings: ground seen this near a bridge shows that the gap is open
 LEAST_SHADOW = 0.3  # share of the bridges between two patches that must pass over no ground
 POROSITY_STEP = 0.15  # patches that differ more are of different stuff, such as metal and leaves
-HEIGHT_STEP = 2.5  # a patch is no part of one this many times as high
+HEIGHT_STEP = 1500  # mm: a low patch is no part of one this much higher
 OVERHEAD = 3000  # mm: slanting pulses reach the ground below anything higher
 ROUNDS = 2  # of joining: crumbs to pieces, then pieces to each other
 
@@ -61,20 +61,20 @@ def _flood(adjacent: np.ndarray, top: np.ndarray, saddle: float) -> np.ndarray:
 
 
 def _bridges(pieces: Supervoxels, patch: np.ndarray, ground: np.ndarray) -> Bridges:
-    centre, spacing = pieces.centre, pieces.spacing
+    centre, radius = pieces.centre, pieces.radius
     rising = stable_order(centre[:, 2])
-    reach = GAP + 2 * spacing[rising]
+    reach = GAP + radius[rising]
     pairs = near_pairs(file_by_column(centre[rising], 9), reach, patch[rising])
     a, b = rising[pairs[:, 0]], rising[pairs[:, 1]]
 
     low = np.flatnonzero(centre[a, 2] < OVERHEAD)
     ends = centre.take(a[low], axis=0), centre.take(b[low], axis=0)
-    berth = (BERTH * spacing[a[low]]).astype(np.int64)
+    berth = (BERTH * pieces.spacing[a[low]]).astype(np.int64)
     shadowed = np.ones(len(a), dtype=bool)
     shadowed[low] = ~passes_over(file_by_column(ground, 9), *ends, berth)
 
     # Whole weights add up to the same in any order.
-    closeness = 1e6 / np.maximum(pairs[:, 2], 4 * spacing[a] ** 2)
+    closeness = 1e6 / np.maximum(pairs[:, 2], radius[a] ** 2)
     breadth = 100 * pieces.size[a] * pieces.size[b] * closeness
     return Bridges(a, b, np.ceil(breadth * closeness), np.ceil(breadth), shadowed)
 
@@ -90,11 +90,13 @@ def _rejoin(pieces: Supervoxels, patch: np.ndarray, bridges: Bridges) -> np.ndar
     unlit = np.bincount(pair, nearness * shadowed)
     shadow = unlit / np.bincount(pair, nearness)
     saddle = np.bincount(pair, nearness * shadowed * pieces.centre[a, 2]) / np.maximum(unlit, 1)
-    porosity = np.bincount(patch, pieces.porous) / np.maximum(np.bincount(patch, pieces.size), 1)
+    size = np.maximum(np.bincount(patch, pieces.size), 1)
+    porosity = np.bincount(patch, pieces.porous) / size
+    level = np.bincount(patch, pieces.size * pieces.centre[:, 2]) / size
     top = pieces.top[lower]
     alike = (np.abs(porosity[lower] - porosity[higher]) < POROSITY_STEP) | (saddle > OVERHEAD)
-    alike &= (pieces.top[higher] < HEIGHT_STEP * top) | (top > OVERHEAD)
-    fits = np.flatnonzero(alike & (shadow > LEAST_SHADOW) & (saddle >= GAP_SADDLE * top))
+    alike &= (pieces.top[higher] < top + HEIGHT_STEP) | (top > OVERHEAD)
+    fits = np.flatnonzero(alike & (shadow > LEAST_SHADOW) & (saddle >= GAP_SADDLE * level[lower]))
 
     strength = np.bincount(pair, breadth * shadowed) * shadow * saddle
     fits = fits[np.lexsort((-strength[fits], lower[fits]))]

@@ -16,6 +16,7 @@ NEVER_OBJECTS = (GROUND, BUILDING, 7, 9, 17, 18)  # low noise, water, bridge dec
 CLEARANCE = 0.25  # m: below this are kerbs, grass and the ground's own noise
 WALLS = 0.3  # m around a footprint that are still the building
 EAVES, EAVES_HEIGHT = 1.2, 2.5  # m: so is a patch that is mostly this near it, and this high
+HIGHEST = 1000.0  # m: stray points above this count as being here, so that no sum overflows
 FEWEST_POINTS = 20
 LONGEST = 20.0  # m
 WIDEST_SOLID = 5.0  # m: what is wider and stops every pulse is a building
@@ -43,7 +44,7 @@ def find_objects(points: Mapping[str, np.ndarray], footprints: np.ndarray) -> Pa
         xyz[:, axis] = np.rint((points[name] - origin[axis]) * 1000)
     is_ground = points["classification"] == GROUND
     around = survey(xyz, is_ground, points["last_return"])
-    rows, height, eaves = _standing(points, xyz, around, footprints)
+    rows, height, eaves = _standing(points, xyz, origin, around, footprints)
     if not len(rows):
         return None
     ground, xyz = xyz.compress(is_ground, axis=0), xyz.take(rows, axis=0)
@@ -65,31 +66,37 @@ def find_objects(points: Mapping[str, np.ndarray], footprints: np.ndarray) -> Pa
 
 
 def _standing(
-    points: Mapping[str, np.ndarray], xyz: np.ndarray, around: Surroundings, footprints: np.ndarray
+    points: Mapping[str, np.ndarray],
+    xyz: np.ndarray,
+    origin: np.ndarray,
+    around: Surroundings,
+    footprints: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The rows of the points that may be of an object, their heights, and which may be eaves."""
     classes = points["classification"]
     rows = np.flatnonzero(~np.isin(classes, NEVER_OBJECTS, kind="sort"))
     height = heights_above(xyz.take(rows, axis=0), around.ground)
     raised = height >= 1000 * CLEARANCE
-    rows, height = rows[raised], height[raised].astype(np.int64)
+    rows, height = rows[raised], np.minimum(height[raised], 1000 * HIGHEST).astype(np.int64)
 
-    roofed, roof = np.zeros_like(around.shadow), np.flatnonzero(classes == BUILDING)
-    roofed[xyz[roof, 0] // 1000, xyz[roof, 1] // 1000] = True
-    x, y = points["x"][rows], points["y"][rows]
-    beside, free = _within(footprints, EAVES, x, y), np.ones(len(rows), dtype=bool)
-    free[beside] = ~_within(footprints, WALLS, x[beside], y[beside])
-    beside |= roofed[xyz[rows, 0] // 1000, xyz[rows, 1] // 1000]
-    return rows[free], height[free], (beside & (height > 1000 * EAVES_HEIGHT))[free]
+    square = xyz[rows, 0] // 1000, xyz[rows, 1] // 1000
+    beside, free = np.zeros_like(around.shadow), np.ones(len(rows), dtype=bool)
+    if len(footprints):
+        # Squares first, which leaves few points for the exact test.
+        beside[square] = True
+        i, j = np.nonzero(beside)
+        beside[i, j] = _within(footprints, EAVES, origin[0] + i + 0.5, origin[1] + j + 0.5)
+        near = beside[square]
+        free[near] = ~_within(footprints, WALLS, points["x"][rows[near]], points["y"][rows[near]])
+    roof = np.flatnonzero(classes == BUILDING)
+    beside[xyz[roof, 0] // 1000, xyz[roof, 1] // 1000] = True
+    return rows[free], height[free], (beside[square] & (height > 1000 * EAVES_HEIGHT))[free]
 
 
 def _within(footprints: np.ndarray, reach: float, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    found = np.zeros(len(x), dtype=bool)
-    if len(footprints):
-        built = shapely.union_all(shapely.buffer(footprints, reach, quad_segs=2))
-        shapely.prepare(built)
-        found = shapely.contains_xy(built, x, y)
-    return found
+    built = shapely.union_all(shapely.buffer(footprints, reach, quad_segs=2))
+    shapely.prepare(built)
+    return shapely.contains_xy(built, x, y)
 
 
 def _ranks(patch: np.ndarray) -> np.ndarray:

@@ -25,7 +25,8 @@ class Supervoxels(NamedTuple):
     top: np.ndarray
     size: np.ndarray  # voxels
     porous: np.ndarray  # voxels that most pulses went on through
-    spacing: np.ndarray
+    spacing: np.ndarray  # of the pulses
+    radius: np.ndarray
     adjacent: np.ndarray  # rows (a, b, height at which they touch), highest first
 
 
@@ -40,11 +41,12 @@ def find_supervoxels(xyh: np.ndarray, spacing: np.ndarray, last_return: np.ndarr
     rank, voxel_spacing = np.empty_like(rising), np.empty_like(rising)
     rank[rising] = np.arange(len(rising))
     centre, voxel = centre.take(rising, axis=0), rank[voxel]
-    voxel_spacing[voxel] = np.maximum(spacing, FINEST_SPACING)
+    voxel_spacing[voxel] = spacing  # the same for all its points
+    step = np.maximum(voxel_spacing, FINEST_SPACING)
 
-    reach = (TOUCH * voxel_spacing).astype(np.int64)
+    reach = (TOUCH * step).astype(np.int64)
     pairs = near_pairs(file_by_column(centre, 8), reach, rank)
-    seed = _grow(pairs, centre, RADIUS * voxel_spacing)
+    seed = _grow(pairs, centre, RADIUS * step)
     is_seed = seed == np.arange(len(seed))
     label = (np.cumsum(is_seed) - 1)[seed]
     size = np.bincount(label)
@@ -55,6 +57,7 @@ def find_supervoxels(xyh: np.ndarray, spacing: np.ndarray, last_return: np.ndarr
         size=size,
         porous=np.bincount(label, porous),
         spacing=voxel_spacing[is_seed],
+        radius=(RADIUS * step[is_seed]).astype(np.int64),
         adjacent=_adjacency(pairs, label, centre[:, 2]),
     )
 

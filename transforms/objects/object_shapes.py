@@ -18,6 +18,15 @@ from warehouse.schema import create_table
 from warehouse.sql import scalar
 
 MEASURES = ("ground_z", "height", "length", "width", "point_count", "spacing")
+LEFT_OUT = {
+    segment.TOO_LARGE: (
+        "thing",
+        f"too large, such as woods and buildings (over {segment.LONGEST:g} m long, or solid and "
+        f"over {segment.WIDEST_SOLID:g} m wide)",
+    ),
+    segment.ON_BUILDING: ("part", "of buildings"),
+    segment.CRUMB: ("crumb", f"of under {segment.FEWEST_POINTS} points"),
+}
 
 
 class Found(NamedTuple):
@@ -25,14 +34,14 @@ class Found(NamedTuple):
 
     shapes: pa.Table | None
     points: pa.Table | None
-    left_out: Counter[str]
+    left_out: Counter[int]  # patches, by verdict
 
 
 def run(build: Build) -> None:
     con = build.con
     create_table(con, "object_shapes")
     create_table(con, "object_points")
-    left_out: Counter[str] = Counter()
+    left_out: Counter[int] = Counter()
     staged = 0
     with small_cache(con):
         for shapes, points, counts in run_tasks(build, segment_cell, _cells(build)):
@@ -53,14 +62,13 @@ def segment_cell(cell: Cell, points: dict[str, np.ndarray], footprints: np.ndarr
         return Found(None, None, Counter())
     shapes = patches.shapes
     owned = cell.owns(shapes["x"], shapes["y"])
-    verdicts = np.bincount(shapes["verdict"][owned], minlength=3).tolist()
     kept = owned & (shapes["verdict"] == segment.OBJECT)
     columns = {name: shapes[name][kept] for name in ("x", "y", *MEASURES)}
     wkb = pa.array(shapely.to_wkb(shapes["outline"][kept]), pa.binary())
     return Found(
         pa.table(columns | {"patch": np.flatnonzero(kept), "wkb": wkb}),
         pa.table(patches.points).filter(kept[patches.points["patch"]]),
-        Counter(small=verdicts[segment.CRUMB], large=verdicts[segment.TOO_LARGE]),
+        Counter(shapes["verdict"][owned & ~kept].tolist()),
     )
 
 
@@ -98,17 +106,18 @@ def _number(build: Build) -> None:
     """)
 
 
-def _report(build: Build, left_out: Counter[str]) -> None:
+def _report(build: Build, left_out: Counter[int]) -> None:
     found = scalar(build.con, "SELECT count(*) FROM object_shapes")
     if not scalar(build.con, "SELECT sum(row_count) FROM sources WHERE kind = 'points'"):
         build.notes.append("Found no street objects: the scans hold no points.")
     elif not found and not left_out:
-        build.notes.append("Found no street objects: nothing but buildings stands on the ground.")
+        build.notes.append("Found no street objects: the scans show only ground and buildings.")
     else:
         build.notes.append(f"Found {counted(found, 'street object')}.")
-    if left_out:
-        build.notes.append(
-            f"Left out {counted(left_out['large'], 'thing')} over {segment.LONGEST:g} m long, such "
-            f"as woods and buildings, and {counted(left_out['small'], 'crumb')} of under "
-            f"{segment.FEWEST_POINTS} points."
-        )
+    parts = [
+        f"{counted(left_out[verdict], noun)} {why}"
+        for verdict, (noun, why) in LEFT_OUT.items()
+        if left_out[verdict]
+    ]
+    if parts:
+        build.notes.append(f"Left out {'; '.join(parts)}.")
