@@ -2,7 +2,6 @@
 
 import re
 
-import pytest
 import shapely
 
 from tests.files import X, Y, box, column, rows, scene, write_footprints, write_scan
