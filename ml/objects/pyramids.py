@@ -19,6 +19,7 @@ LEAF = 5 * WIDTH
 BRANCH = 8 * LEAF
 LEVEL_POINTS = (32, 64, 128, 256, 2**62)
 FULL = len(LEVEL_POINTS) - 1
+SNAP = 1e-5  # m. The search sees no finer, so that rounding in map coordinates cannot steer it.
 MOST_POINTS = 3_000_000  # offsets are float32, which is exact up to 2**24
 
 
@@ -28,7 +29,7 @@ class Pyramids(NamedTuple):
     variances: np.ndarray  # (cloud, 3), along the axes
     centres: np.ndarray
     axes: np.ndarray  # (cloud, 3, 3), in columns: the longest first, or with z last if upright
-    points: np.ndarray  # float64, in each cloud's frame and in the order of its full level
+    points: np.ndarray  # unsnapped, in each cloud's frame and in the order of its full level
     firsts: np.ndarray  # where each cloud's points start, and then their end
 
     def cloud(self, number: int) -> np.ndarray:
@@ -42,18 +43,21 @@ def pyramids(clouds: Sequence[np.ndarray], upright: bool) -> Pyramids:
     levels = np.stack([ends - lengths, ends, counts], axis=2)
     leaves = np.zeros(ends[-1, -1], np.float32)
     centres, axes, points = zip(*(_framed(cloud, upright) for cloud in clouds), strict=True)
-    variances = np.array([np.einsum("ij,ij->j", each, each) / len(each) for each in points])
+    variances = np.array([np.einsum("ij,ij->j", each, each)[:3] / len(each) for each in points])
     for each, its_levels in zip(points, levels, strict=True):
         _sort_into_cells(each, np.empty((128, 2), np.int64))
         _fill(leaves, its_levels, each)
     frames, firsts = (np.array(centres), np.array(axes)), np.cumsum([0, *counts[:, FULL]])
-    return Pyramids(leaves, levels, variances, *frames, np.concatenate(points), firsts)
+    exact = np.concatenate([each[:, 3:] for each in points])
+    return Pyramids(leaves, levels, variances, *frames, exact, firsts)
 
 
 def _framed(cloud: np.ndarray, upright: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The centre, the axes, and six columns: each point in that frame, snapped and then exact."""
     if not (0 < len(cloud) <= MOST_POINTS and np.isfinite(cloud).all()):
         raise ValueError(f"A cloud needs 1 to {MOST_POINTS:,} points, all of them finite.")
-    near = np.subtract(cloud.T, cloud[:1].T, dtype=np.float64, order="C")  # keeps the digits
+    exact = np.subtract(cloud.T, cloud[:1].T, dtype=np.float64, order="C")
+    near = np.rint(exact / SNAP) * SNAP
     middle = near.mean(axis=1)
     near -= middle[:, None]
     free = 2 if upright else 3
@@ -63,7 +67,7 @@ def _framed(cloud: np.ndarray, upright: bool) -> tuple[np.ndarray, np.ndarray, n
     # Skew gives an axis its sign, so that the frame turns with the cloud.
     axes[:, : free - 1] *= np.where((along * along * along).sum(axis=1) < 0, -1, 1)
     axes[:, free - 1] *= np.sign(np.linalg.det(axes))
-    return cloud[0] + middle, axes, np.ascontiguousarray(near.T @ axes)
+    return cloud[0] + middle, axes, np.hstack([near.T @ axes, (exact.T - middle) @ axes])
 
 
 @njit(cache=True, nogil=True)
@@ -94,7 +98,7 @@ def _sort_into_cells(points: np.ndarray, stack: np.ndarray) -> None:
                 while points[j, axis] > pivot:
                     j -= 1
                 if i <= j:
-                    for k in range(3):
+                    for k in range(6):
                         points[i, k], points[j, k] = points[j, k], points[i, k]
                     i, j = i + 1, j - 1
             left, right = (i if j < cut else left), (j if cut < i else right)

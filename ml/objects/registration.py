@@ -22,8 +22,8 @@ ROUNDS = np.array(
 )
 POLISH = ROUNDS[-1:]
 NO_STARTS = np.empty((0, 3, 4))
-ROUNDING = 1e-4  # more than float32 changes an RMSE by, as a share and in m
-SAME = 1e-10  # m², a mean square that is only rounding
+ROUNDING = 1e-4  # more than float32 and snapping change an RMSE by, as a share and in m
+SAME = 4e-10  # m², a mean square that is only rounding
 
 
 def register(
