@@ -115,6 +115,13 @@ def test_a_mesh_without_sound_faces_is_refused(twin, tmp_path, last, cause):
         twin.load("cad", tmp_path / "a.obj")
 
 
+def test_an_obj_with_a_bom_indents_and_relative_numbers_keeps_its_shape(twin, tmp_path):
+    text = "v 0 0 0\n  v 2 0 0\nv\t2 1 0\nf -3 -2 -1 # é\nv 0 0 3\nv 2 0 3\nv 2 1 3\nf -3 -2 -1"
+    (tmp_path / "a.obj").write_text(text, encoding="utf-8-sig")
+    twin.load("cad", tmp_path / "a.obj")
+    assert rows(twin, SIZES) == [(2, 1, 3)]
+
+
 def test_a_buffer_in_another_file_is_not_read(twin, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     files = trimesh.exchange.gltf.export_gltf(trimesh.Scene(trimesh.creation.box()))

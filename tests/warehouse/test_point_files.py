@@ -48,6 +48,7 @@ def write_ply(path, points, form="binary_little_endian", kind="double", extra=()
         "//X Y Z R\n2\n1.5 2.25 -3 0\n40 50.5 6.125 0\n",
         "Northing (m) Easting (m) Elevation (m)\n2.25 1.5 -3\n50.5 40 6.125\n",
         "x, y, z\n1.5, 2.25, -3\nx, y, z\n4e1, 50.5, +6.125\n",
+        "Flown on 1 3 2021\nx y z\n1.5 2.25 -3\n40 50.5 6.125\n",
         "P1,1.5,2.25,-3\nP2,40,50.5,6.125\n",
     ],
 )
@@ -84,7 +85,6 @@ def test_no_line_is_lost_between_blocks(tmp_path, monkeypatch, size):
         ("a.csv", "id,floors,year\n1,2,1990\n", "has the columns id, floors, year"),
         ("a.csv", "x,y,z\n1,5,2,5,3,5\n", "6 values a line under 3"),
         ("a.csv", "x,y,z,class\n1,2,3,300\n", "class from 0 to 255"),
-        ("a.csv", "x (ft),y (ft),z (ft)\n1,2,3\n", "units of 0.3048 m"),
         ("a.txt", "1 10 20 3\n2 11 25 3\n3 15 21 3\n", "number its points"),
         ("a.asc", "NCOLS 3\nNROWS 1\n1 2 3\n", "raster"),
         ("a.pts", "3\n1 2 3\n4 5 6\n", "holds 2 of its 3"),
@@ -114,6 +114,13 @@ def test_ply_gives_its_system_classes_and_returns(twin, tmp_path, monkeypatch, f
     stored = rows(twin, "SELECT x::DOUBLE, classification, last_return FROM points ORDER BY x")
     assert stored == [(X + 0.001, 5, False), (X + 1, 2, True)]
     assert column(twin, "SELECT crs FROM warehouse_info") == [RD]
+
+
+def test_local_feet_become_metres_on_every_axis(twin, tmp_path):
+    twin.load("points", saved(tmp_path / "a.csv", "x_ft,y_ft,z\n10,20,100\n"), crs="local")
+    assert rows(twin, "SELECT x::DOUBLE, y::DOUBLE, z::DOUBLE FROM points") == [
+        (3.048, 6.096, 30.48)
+    ]
 
 
 def test_float32_map_coordinates_are_pointed_out(twin, tmp_path):

@@ -58,6 +58,7 @@ def _store(con: DuckDBPyConnection, source: Source, options: LoadOptions, facts:
     named_up = parse_up(facts.get("up"), f"{where} up") or options.up
     up = named_up or ("y" if path.suffix.lower() == ".glb" else "z")
     vertices, faces = read_mesh(path)
+    hint = _other_up(vertices, up)
     vertices = vertices @ UPRIGHT[up].T
     low, sides = vertices.min(axis=0), np.ptp(vertices, axis=0)
     if not _is_street_sized(sides * scale):
@@ -75,7 +76,7 @@ def _store(con: DuckDBPyConnection, source: Source, options: LoadOptions, facts:
     append(con, "cad_models", pa.Table.from_pylist([row]))
     source.row_count = 1
     source.notes.append(f"{length:.2f} m long, {width:.2f} m wide and {height:.2f} m high.")
-    if hint := _other_up(sides, low, up):
+    if hint:
         source.notes.append(
             f"It may be lying on its side or end. If so, load it again with --up {hint}."
         )
@@ -108,12 +109,11 @@ def _absurd_size(path: Path, sides: np.ndarray, scale: float) -> CitytwinError:
     )
 
 
-def _other_up(sides: np.ndarray, low: np.ndarray, up: str) -> str | None:
+def _other_up(vertices: np.ndarray, up: str) -> str | None:
     """Modellers stand things on the zero plane. Another axis of the file may be the one that does.
 
     Shape alone says little: a pole is tall and a bench is long.
     """
-    stands = np.abs(low) < 0.03 * sides
-    if stands[2] or np.count_nonzero(stands) != 1:
-        return None
-    return "xyz"[int(np.abs(UPRIGHT[up][np.argmax(stands)]).argmax())]
+    stands = np.abs(vertices.min(axis=0)) < 0.03 * np.ptp(vertices, axis=0)
+    axes = ["xyz"[axis] for axis in np.flatnonzero(stands)]
+    return axes[0] if len(axes) == 1 and up not in axes else None

@@ -25,6 +25,7 @@ BATCH_POINTS = 12 * ROW_GROUP
 UNCLASSIFIED = "No point is classed as ground (class 2), so `build` will find the ground itself."
 COARSEST_STEP = 0.01  # m between the coordinates that a file can hold
 DEGREE = 111_000  # m
+Units = tuple[float, float]  # the factors for x and y, and for z
 
 
 def load_points(
@@ -63,29 +64,36 @@ def _open(con: DuckDBPyConnection, source: Source, options: LoadOptions) -> Iter
     placement = place(con, scan.path, scan.crs, given, scan.centre)
     source.crs = placement.source.name
     source.notes += placement.notes
-    _check_xy(source, scan, placement.source)
-    return _tables(source, scan, placement, _z_unit(source, scan, placement, options))
+    xy_unit = _xy_unit(source, scan, placement.source)
+    z_unit = _z_unit(source, scan, xy_unit * horizontal_unit(placement.source), options)
+    return _tables(source, scan, placement, (xy_unit, z_unit))
 
 
-def _check_xy(source: Source, scan: Scan, crs: CRS) -> None:
+def _xy_unit(source: Source, scan: Scan, crs: CRS) -> float:
+    """What x and y are multiplied by: 1, unless a file in feet is to give plain metres."""
     unit = DEGREE if crs.is_geographic else horizontal_unit(crs)
-    if scan.xy_unit and abs(scan.xy_unit / unit - 1) > 0.01:
-        raise CitytwinError(
-            f"{scan.path} gives x and y in units of {scan.xy_unit:.4g} m, and {crs.name} does "
-            "not. Name a system in its unit with --crs."
-        )
     if (step := scan.xy_step * unit) > COARSEST_STEP:
         source.notes.append(
             f"It holds map coordinates as float32, which has rounded them to steps of {step:.2g} "
             "m and distorts small objects. Export it again with doubles, or as LAZ."
         )
+    if not scan.xy_unit or abs(scan.xy_unit / unit - 1) < 0.01:
+        return 1
+    if crs == PLAIN_METRES:
+        source.notes.append(f"Converted x and y to metres, at {scan.xy_unit:.4f} m a unit.")
+        return scan.xy_unit
+    source.notes.append(
+        f"It says that x and y are in units of {scan.xy_unit:.4g} m, but is read in the unit of "
+        f"{crs.name}. If the file is right, its sizes and heights are wrong: check --crs."
+    )
+    return 1
 
 
-def _tables(source: Source, scan: Scan, placement: Placement, z_unit: float) -> Iterator[pa.Table]:
+def _tables(source: Source, scan: Scan, placement: Placement, units: Units) -> Iterator[pa.Table]:
     """Rows for `points`. At the end, `source` has what only a pass over the file can tell."""
     corners, count, ground_count = [], 0, 0
     for chunk in scan.chunks():
-        table, box = _as_table(source, chunk, placement, z_unit)
+        table, box = _as_table(source, chunk, placement, units)
         corners += box
         count += len(table)
         ground_count += int(np.count_nonzero(table["classification"].to_numpy() == GROUND_CLASS))
@@ -114,10 +122,10 @@ def _whole_row_groups(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
         yield pa.concat_tables(waiting)
 
 
-def _z_unit(source: Source, scan: Scan, placement: Placement, options: LoadOptions) -> float:
+def _z_unit(source: Source, scan: Scan, xy_unit: float, options: LoadOptions) -> float:
     unit = options.height_unit or scan.z_unit or vertical_unit(options.crs)
     if unit is None:
-        unit = horizontal_unit(placement.source)
+        unit = xy_unit
         if unit != 1:
             source.notes.append(
                 "It names no vertical unit, so z is taken to be in the unit of x and y. "
@@ -129,10 +137,11 @@ def _z_unit(source: Source, scan: Scan, placement: Placement, options: LoadOptio
 
 
 def _as_table(
-    source: Source, chunk: Chunk, placement: Placement, z_unit: float
+    source: Source, chunk: Chunk, placement: Placement, units: Units
 ) -> tuple[pa.Table, list[tuple[float, float]]]:
-    x, y = placement.move(chunk.x, chunk.y)
-    z = chunk.z * z_unit
+    x, y = (chunk.x, chunk.y) if units[0] == 1 else (chunk.x * units[0], chunk.y * units[0])
+    x, y = placement.move(x, y)
+    z = chunk.z * units[1]
     low, high = (x.min(), y.min()), (x.max(), y.max())
     if not np.abs([*low, *high, z.min(), z.max()]).max() < FARTHEST:
         raise CitytwinError(

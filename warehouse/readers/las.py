@@ -17,9 +17,11 @@ from warehouse.readers.scan import CHUNK_POINTS, Chunk, Scan, centre_of
 
 # LAS 1.4 compresses each field apart, so colour, intensity and time need not be decoded.
 NEEDED = Layers.XY_RETURNS_CHANNEL | Layers.Z | Layers.CLASSIFICATION | Layers.FLAGS
+POINTWISE = b"\x01\x00"  # the first of the compressors
 REMEDY = "Download it again, or rewrite it with a current LAS tool."
 
 LINEAR_UNIT_KEY, VERTICAL_CRS_KEY, VERTICAL_UNIT_KEY = 3076, 4096, 4099  # GeoTIFF keys
+PROJECTED_CRS_KEY, USER_DEFINED = 3072, 32767
 METRES_IN_UNIT = {9001: 1.0, 9002: 0.3048, 9003: 1200 / 3937}
 GPS_EPOCH = date(1980, 1, 6)
 WEEK = 7 * 86400
@@ -29,6 +31,7 @@ def open_las(path: Path) -> Scan:
     serial = laspy.LazBackend.Lazrs  # the parallel one decodes a whole block to give a few points
     with reading(path, "LAS or LAZ", REMEDY), laspy.open(path, laz_backend=serial) as reader:
         header = reader.header
+        _allow_early_laz(header)
         if not header.are_points_compressed:
             room = (path.stat().st_size - header.offset_to_point_data) // header.point_format.size
             if room < header.point_count:
@@ -57,6 +60,7 @@ def open_las(path: Path) -> Scan:
             centre_of(np.asarray(first.x), np.asarray(first.y)),
             crs,
             problem,
+            xy_unit=None if crs else METRES_IN_UNIT.get(keys.get(LINEAR_UNIT_KEY, 0)),
             z_unit=z_unit,
             flown=_flown(header, first),
         )
@@ -67,6 +71,7 @@ def _chunks(path: Path) -> Iterator[Chunk]:
         reading(path, "LAS or LAZ", REMEDY),
         laspy.open(path, decompression_selection=NEEDED) as reader,
     ):
+        _allow_early_laz(reader.header)
         for points in reader.chunk_iterator(CHUNK_POINTS):
             yield Chunk(
                 np.asarray(points.x),
@@ -78,11 +83,21 @@ def _chunks(path: Path) -> Iterator[Chunk]:
             )
 
 
+def _allow_early_laz(header: laspy.LasHeader) -> None:
+    """LASzip 1 wrote all points as one chunk of size 0, which lazrs takes for an error."""
+    for record in header.vlrs.get("LasZipVlr"):
+        data = record.record_data
+        if data[:2] == POINTWISE:
+            record.record_data = data[:12] + (2**32 - 2).to_bytes(4, "little") + data[16:]
+
+
 def _crs(header: laspy.LasHeader, keys: dict[int, int]) -> tuple[CRS | None, str | None]:
     try:
         crs = header.parse_crs()
     except CRSError:
         return None, "names a coordinate system that cannot be read"
+    if keys.get(PROJECTED_CRS_KEY) == USER_DEFINED and not (crs and crs.is_projected):
+        return None, "gives its coordinate system as GeoTIFF parameters, without an EPSG code"
     unit = METRES_IN_UNIT.get(keys.get(LINEAR_UNIT_KEY, 0))
     if crs and crs.is_projected and unit and abs(unit - horizontal_unit(crs)) > 0.01:
         return None, f"names {crs.name}, but says that its unit is {unit:.4g} m"

@@ -1,6 +1,7 @@
 """The triangles of an OBJ, STL, PLY or GLB file. Nothing that the file points to is opened."""
 
 import io
+import json
 import re
 from pathlib import Path
 
@@ -25,6 +26,7 @@ def read_mesh(path: Path) -> tuple[np.ndarray, np.ndarray]:
         data = path.read_bytes()
         if _is_cut_short(suffix, data):
             raise CitytwinError(f"{path} is cut short, or is no {suffix[1:].upper()}. {REMEDY}")
+        data = _bare_obj(data) if suffix == ".obj" else data
         # From bytes, trimesh knows no folder in which to look for materials or buffers.
         scene = trimesh.load_scene(
             io.BytesIO(data), file_type=suffix[1:], skip_materials=True, process=False
@@ -57,5 +59,30 @@ def _is_cut_short(suffix: str, data: bytes) -> bool:
         header, _, body = data.partition(b"end_header")
         promised = sum(map(int, re.findall(rb"(?m)^element\s+\S+\s+(\d+)", header)))
         return b"format ascii" in header and body.strip().count(b"\n") + 1 < promised
-    last = data.rstrip().rpartition(b"\n")[2].split()  # OBJ states no length
-    return last[:1] == [b"f"] and (len(last) < 4 or last[-1].count(b"/") < last[1].count(b"/"))
+    return False  # OBJ states no length
+
+
+def _bare_obj(data: bytes) -> bytes:
+    """Only vertices and faces, plainly written.
+
+    trimesh drops a vertex after a BOM or an indent, and counts relative numbers from the file's
+    end. Either gives a wrong shape and no error.
+    """
+    text = re.sub(r"\\\r?\n", " ", data.decode(json.detect_encoding(data), errors="replace"))
+    vertices: list[str] = []
+    faces = []
+    for number, line in enumerate(text.splitlines(), 1):
+        kind, *values = line.partition("#")[0].split() or [""]
+        if kind not in ("v", "f"):
+            continue
+        if len(values) < 3 or values[-1].count("/") < values[0].count("/"):
+            raise ValueError(f"line {number:,} is cut short")
+        if kind == "v":
+            vertices.append("v " + " ".join(values[:3]).replace(",", "."))
+        else:
+            corners = [int(value.partition("/")[0]) for value in values]
+            corners = [n + len(vertices) + 1 if n < 0 else n for n in corners]
+            if min(corners) < 1:
+                raise ValueError(f"line {number:,} names a vertex that does not exist")
+            faces.append("f " + " ".join(map(str, corners)))
+    return "\n".join([*vertices, *faces, ""]).encode()
