@@ -5,7 +5,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import duckdb
@@ -13,7 +13,7 @@ import duckdb_extension_spatial
 from duckdb import DuckDBPyConnection
 
 from warehouse.errors import CitytwinError
-from warehouse.migrations import current_version, migrate, stored_version
+from warehouse.migrations import current_version, migrate, stand_in_for_new_tables, stored_version
 from warehouse.sql import literal
 
 LOCK_WAIT_SECONDS = 5.0
@@ -38,9 +38,12 @@ def connect_read_only(path: Path) -> DuckDBPyConnection:
     con, version = _open_checked(path)
     if version < current_version():
         con.close()
-        with transaction(path):  # which migrates
+        # It fails for a file that cannot be written, such as an archive's or a colleague's.
+        with suppress(CitytwinError), transaction(path):  # which migrates
             pass
-        con, _ = _open_checked(path)
+        con, version = _open_checked(path)
+        if version < current_version():
+            stand_in_for_new_tables(con)
     return con
 
 

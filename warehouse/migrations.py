@@ -45,6 +45,14 @@ def _add_tables(con: DuckDBPyConnection) -> None:
 MIGRATIONS: list[Callable[[DuckDBPyConnection], None]] = [_add_tables]
 
 
+def stand_in_for_new_tables(con: DuckDBPyConnection) -> None:
+    """Let an older file be read as it is. That holds as long as formats only add tables."""
+    existing = existing_tables(con)
+    for name, table in declared_tables().items():
+        if table.group == LOADED and name not in existing:
+            con.execute(f"CREATE TEMP TABLE {name} ({table.definition})")
+
+
 def current_version() -> int:
     return len(MIGRATIONS) + 1
 

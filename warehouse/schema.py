@@ -24,6 +24,10 @@ class Table:
     comment: str
     columns: dict[str, tuple[str, str]]  # name: type, comment
 
+    @property
+    def definition(self) -> str:
+        return ", ".join(f"{identifier(name)} {kind}" for name, (kind, _) in self.columns.items())
+
 
 @cache
 def declared_tables() -> dict[str, Table]:
@@ -37,9 +41,8 @@ def declared_tables() -> dict[str, Table]:
 def create_table(con: DuckDBPyConnection, name: str) -> None:
     """Make the table anew, empty."""
     table = declared_tables()[name]
-    columns = ", ".join(f"{identifier(c)} {kind}" for c, (kind, _) in table.columns.items())
     statements = [
-        f"CREATE OR REPLACE TABLE {name} ({columns})",
+        f"CREATE OR REPLACE TABLE {name} ({table.definition})",
         f"COMMENT ON TABLE {name} IS {literal(table.comment)}",
     ]
     for column, (_, comment) in table.columns.items():

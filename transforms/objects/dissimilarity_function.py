@@ -66,7 +66,8 @@ def _coordinates(points: pa.Array) -> np.ndarray:
 
 
 def _numbers(values: pa.Array) -> np.ndarray:
-    return values.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    # Arrow and DuckDB turn a DECIMAL into doubles that differ in the last bit.
+    return values.cast(pa.float64()).to_numpy(zero_copy_only=False).round(6)
 
 
 def _sorted(cloud: np.ndarray) -> np.ndarray:
