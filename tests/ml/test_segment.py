@@ -15,7 +15,7 @@ def objects(points, column="length"):
 
 def car(x, y=5):
     """4 m long: a low nose, a bonnet, a windscreen that returns nothing, a roof and a low tail."""
-    profile = ((0, 0.6), (0.2, 0.9), (1.2, NO_RETURN), (2, 1.4), (3.4, 1.1), (3.6, 0.8))
+    profile = ((0, 0.6), (0.4, 0.9), (1.2, NO_RETURN), (2, 1.4), (3.4, 1.1), (3.6, 0.8))
     return [(x + start, y, 4 - start, 2, height) for start, height in profile]
 
 
