@@ -55,8 +55,9 @@ class Header:
     def record(self, element: Element) -> np.dtype:
         if "list" in element.properties.values():
             raise ValueError("lists stand before or among its vertices")
-        types = [(name, TYPES.get(kind, kind)) for name, kind in element.properties.items()]
-        return np.dtype(types).newbyteorder(self.byte_order or "=")
+        kinds = (np.dtype(TYPES.get(kind, kind)).str[1:] for kind in element.properties.values())
+        formats = [self.byte_order + kind for kind in kinds]
+        return np.dtype(list(zip(element.properties, formats, strict=True)))
 
 
 def open_ply(path: Path) -> Scan:
