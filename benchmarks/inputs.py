@@ -26,7 +26,7 @@ def town(blocks_across: int, density: float) -> Path:
         write_town(folder, blocks_across, density)
         gpd.read_file(folder / "footprints.gpkg").to_parquet(folder / "footprints.parquet")
 
-    return _cached(f"town_{blocks_across}_{density}", write)
+    return cached(f"town_{blocks_across}_{density}", write)
 
 
 def amsterdam(copies: int, with_scan: bool) -> Path:
@@ -51,10 +51,10 @@ def amsterdam(copies: int, with_scan: bool) -> Path:
                 )
                 scan.write(folder / "scan" / f"{copy}.laz")
 
-    return _cached(f"amsterdam_{copies}", write)
+    return cached(f"amsterdam_{copies}", write)
 
 
-def _cached(name: str, write: Callable[[Path], None]) -> Path:
+def cached(name: str, write: Callable[[Path], None]) -> Path:
     folder = ROOT / name
     if not (folder / ".complete").exists():
         shutil.rmtree(folder, ignore_errors=True)

@@ -1,7 +1,7 @@
 """Run the build steps whose inputs or settings changed, and record the run."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib import import_module
@@ -39,17 +39,18 @@ def run_steps(
     con: DuckDBPyConnection,
     steps: Sequence[Step],
     progress: Progress,
-    options: dict[str, object] | None = None,
+    options: Mapping[str, object] | None = None,
     force: bool = False,
 ) -> BuildReport:
     started_at, start = datetime.now(UTC).replace(tzinfo=None), time.perf_counter()
     fresh, ran, lines = Freshness(con), [], []
     missing = {step: fresh.missing(step) for step in steps}
-    if all(missing.values()):
-        wanted = dict.fromkeys(_asked_for(missing[s]) for s in steps if len(missing[s]) == 1)
-        raise CitytwinError(f"There is nothing to build yet. First load {' or '.join(wanted)}.")
+    idle = _idle_targets(missing)
+    if all(missing[step] for step in steps if step.target):
+        wanted = " or ".join(idle.values())
+        raise CitytwinError(f"There is nothing to build yet. First load {wanted}.")
     with local_build(con, progress) as build:
-        build.options = options or {}
+        build.options = dict(options or {})
         for step in steps:
             name = step.writes[0]
             try:
@@ -58,14 +59,15 @@ def run_steps(
                 notes = _bring_up_to_date(build, step, fresh, force)
             except Skipped as why:
                 fresh.clear(step)
-                lines.append(f"{name}: skipped. {why}")
+                if step.target and step.target not in idle:
+                    lines.append(f"{name}: skipped. {why}")
                 continue
-            rows = counted(scalar(con, f"SELECT count(*) FROM {name}"), "row")
-            if notes is None:
-                lines.append(f"{name}: {rows}, up to date")
-            else:
-                ran.append(name)
-                lines += [f"{name}: {rows}", *(f"  {note}" for note in notes)]
+            ran += [name] * (notes is not None)
+            rows = scalar(con, f"SELECT count(*) FROM {name}")
+            if rows or step.target:
+                lines.append(f"{name}: {counted(rows, 'row')}" + ", up to date" * (notes is None))
+                lines += [f"  {note}" for note in notes or ()]
+    lines += [f"{target}: skipped. For it, load {wanted}." for target, wanted in idle.items()]
     seconds = time.perf_counter() - start
     run = {
         "run_id": scalar(con, "SELECT count(*) + 1 FROM runs"),
@@ -80,6 +82,15 @@ def run_steps(
     }
     insert_row(con, "runs", run)
     return BuildReport(ran, lines, seconds)
+
+
+def _idle_targets(missing: dict[Step, list[str]]) -> dict[str, str]:
+    """The targets of which no step can run, each with the least that would start it."""
+    needs: dict[str, list[list[str]]] = {}
+    for step, tables in missing.items():
+        if step.target:
+            needs.setdefault(step.target, []).append(tables)
+    return {target: _asked_for(min(each, key=len)) for target, each in needs.items() if all(each)}
 
 
 def _asked_for(tables: list[str]) -> str:

@@ -79,7 +79,7 @@ def test_each_group_has_one_exemplar_and_subgroups_of_its_own(pilot):
 def test_a_lower_cut_compares_nothing_and_equals_the_cut_in_sql(pilot, monkeypatch):
     in_sql = rows(pilot, GROUPS.format("object_groups_at(0.06)"))
     monkeypatch.setattr(object_distances, "_compare", None)
-    monkeypatch.setattr(object_matches, "_match", None)
+    monkeypatch.setattr(object_matches, "_match_all", None)
     pilot.build("objects", threshold=0.06)
     assert rows(pilot, GROUPS.format("objects")) == in_sql and len(in_sql) > 3
     assert not rows(pilot, "FROM object_matches WHERE matched <> (rmse <= 0.06)")

@@ -1,50 +1,69 @@
 """Give each object its most similar CAD model, and the pose in which that stands there."""
 
+from functools import partial
+
 import numpy as np
 import pyarrow as pa
 
 from ml.objects.bounds import extents
 from ml.objects.hierarchy import dendrogram
-from ml.objects.matching import best_models
+from ml.objects.matching import Matches, best_models
 from ml.objects.matrix import Matrix, compare_within
 from ml.objects.visible import seen_from_above
 from transforms.objects.clouds import compare, hierarchy_rows, read_clouds
 from transforms.objects.objects import cut_sql
-from transforms.objects.thresholds import default_threshold, spacing, threshold
+from transforms.objects.thresholds import SPACINGS, threshold
 from transforms.step import Build
 from warehouse.messages import counted
-from warehouse.schema import append, create_table
+from warehouse.schema import append, create_table, replace_table
 from warehouse.sql import scalar
+
+GROUPING_SPACING = 0.1  # m: models are grouped as a dense scan would see them
 
 
 def run(build: Build) -> None:
     con = build.con
-    create_table(con, "cad_groups")
     if not build.same_inputs:
-        create_table(con, "object_matches")
-    if not scalar(con, "SELECT count(*) FROM object_shapes"):
-        return
+        _match_all(build)
     # A share has no meaning in metres where the objects were not compared with each other.
-    cut = metres if np.isfinite(metres := threshold(build)) else default_threshold(build)
-    names, models = _scanned_models(build)
-    groups = _model_groups(build, models, cut)
-    append(con, "cad_groups", pa.table({"model": names, "group_id": groups}))
-    if not build.same_inputs:
-        _match(build, names, models, groups)
-    con.execute(f"UPDATE object_matches SET matched = rmse <= {cut!r}")
+    given = build.options.get("threshold") and np.isfinite(threshold(build))
+    cut = f"{threshold(build)!r}::DOUBLE" if given else f"round({SPACINGS} * spacing, 3)"
+    con.execute(f"""
+        UPDATE object_matches SET threshold = {cut}, matched = rmse <= {cut}
+        FROM object_shapes WHERE object_matches.object_id = object_shapes.object_id
+    """)
     matched = scalar(con, "SELECT count(*) FROM object_matches WHERE matched")
-    build.notes.append(f"A model fits within {cut:.3g} m for {counted(matched, 'object')}.")
+    build.notes.append(f"A model fits {counted(matched, 'object')}.")
 
 
-def _scanned_models(build: Build) -> tuple[pa.Array, list[np.ndarray]]:
-    """An aerial scan never sees an underside, so neither may the comparison."""
-    rows = build.con.sql("FROM cad_models ORDER BY model").to_arrow_table()
-    step = spacing(build)
-    models = [
-        seen_from_above(*(each.values.to_numpy().reshape(-1, 3) for each in mesh), step)
+def _match_all(build: Build) -> None:
+    con = build.con
+    rows = con.sql("FROM cad_models ORDER BY model").to_arrow_table()
+    names = rows["model"].combine_chunks()
+    meshes = [
+        [each.values.to_numpy().reshape(-1, 3) for each in mesh]
         for mesh in zip(rows["vertices"], rows["faces"], strict=True)
     ]
-    return rows["model"].combine_chunks(), models
+
+    def scanned(spacing: float) -> list[np.ndarray]:
+        """An aerial scan never sees an underside, so neither may the comparison."""
+        return [seen_from_above(vertices, faces, spacing) for vertices, faces in meshes]
+
+    groups = _model_groups(build, scanned(GROUPING_SPACING), GROUPING_SPACING)
+    replace_table(con, "cad_groups", pa.table({"model": names, "group_id": groups}))
+    create_table(con, "object_matches")
+    objects, compared = read_clouds(build), 0
+    # Surveys differ in density, and a model must be as dense as the object that it is to fit.
+    for spacing, ids in con.execute("""
+        SELECT 2 ** (round(2 * log2(spacing)) / 2), list(object_id ORDER BY object_id)
+        FROM object_shapes GROUP BY 1 ORDER BY 1
+    """).fetchall():
+        clouds = [objects[each - 1] for each in ids] + scanned(spacing)
+        best = best_models(extents(clouds), groups, partial(compare, build, clouds, upright=True))
+        append(con, "object_matches", _as_rows(ids, names, best))
+        compared += best.comparisons
+    pairs = counted(len(objects) * len(names), "pair")
+    build.notes.append(f"Compared {compared:,} of {pairs}; no other could be the best.")
 
 
 def _model_groups(build: Build, models: list[np.ndarray], cut: float) -> np.ndarray:
@@ -58,22 +77,8 @@ def _model_groups(build: Build, models: list[np.ndarray], cut: float) -> np.ndar
     return np.asarray(groups.fetchnumpy()["group_id"])
 
 
-def _match(build: Build, names: pa.Array, models: list[np.ndarray], groups: np.ndarray) -> None:
-    objects = read_clouds(build)
-    clouds = objects + models
-    best = best_models(
-        extents(clouds), groups, lambda pairs: compare(build, clouds, pairs, upright=True)
-    )
+def _as_rows(ids: list[int], names: pa.Array, best: Matches) -> pa.Table:
     turned = np.degrees(np.arctan2(best.transforms[:, 1, 0], best.transforms[:, 0, 0]))
-    columns = {
-        "object_id": np.arange(len(objects)) + 1,
-        "model": names.take(best.models),
-        "rmse": best.rmse,
-        "heading": turned % 360,
-    }
+    fit = {"object_id": ids, "model": names.take(best.models), "rmse": best.rmse}
     origin = dict(zip("xyz", best.transforms[:, :, 3].T, strict=True))
-    append(build.con, "object_matches", pa.table(columns | origin))
-    build.notes.append(
-        f"Compared {best.comparisons:,} of {counted(len(objects) * len(models), 'pair')}; "
-        "no other could be the best."
-    )
+    return pa.table(fit | origin | {"heading": turned % 360})

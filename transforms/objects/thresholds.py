@@ -44,13 +44,9 @@ def _split(given: float | str) -> tuple[float, str]:
     return (float(match[1].replace(",", ".")), match[2]) if match else (math.nan, "")
 
 
-def spacing(build: Build) -> float:
-    """Of the scan around the objects, m."""
-    return scalar(build.con, "SELECT coalesce(median(spacing), 0) FROM object_shapes")
-
-
 def default_threshold(build: Build) -> float:
-    return round(SPACINGS * spacing(build), 3)
+    spacing = scalar(build.con, "SELECT coalesce(median(spacing), 0) FROM object_shapes")
+    return round(SPACINGS * spacing, 3)
 
 
 def threshold(build: Build) -> float:
