@@ -115,7 +115,8 @@ def compare(name: str, clouds: list[np.ndarray], settings: list[Setting], trials
     print(f"  small_gicp {seconds:6.2f} s, mean RMSE {1000 * theirs.mean():.2f} mm")
     print(f"    the cheapest of {len(settings)} settings, {setting}")
     if abs(behind) > WITHIN:
-        print(f"    over all pairs its RMSE is {'worse' if behind > 0 else 'better'} than ours")
+        verdict = "falls short of" if behind > 0 else "beats"
+        print(f"    over all pairs it {verdict} our RMSE by {1000 * abs(behind):.2f} mm")
     print(f"  {seconds / our_seconds:.1f}x")
 
 
