@@ -45,6 +45,13 @@ def found_vehicles(twin: citytwin.Twin, vehicles: np.ndarray) -> list[int]:
     return shapes["object_id"][found_rows(shapes, vehicles)].tolist()
 
 
+def share_among_their_like(twin: citytwin.Twin, found: list[int]) -> float:
+    """Of these objects, the share in a group of two or more that is mostly car-sized."""
+    objects = twin.sql("FROM objects").set_index("object_id")
+    cars = is_car_sized(objects["length"], objects["width"]).groupby(objects["group_id"])
+    return float(((cars.transform("mean") > 0.5) & (cars.transform("size") > 1))[found].mean())
+
+
 def disturbed(
     points: Table, vehicles: np.ndarray, seed: int, share: float
 ) -> tuple[Table, np.ndarray]:
@@ -78,8 +85,10 @@ def _columns(twin: citytwin.Twin, query: str) -> Table:
 def main(samples: Path) -> None:
     with TemporaryDirectory() as folder, citytwin.open(Path(folder) / "scan.duckdb") as twin:
         twin.load("points", *sorted((samples / "points/montpellier").glob("*.laz")))
-        points = scan_points(twin)
-    vehicles = listed_vehicles(samples)
+        points, vehicles = scan_points(twin), listed_vehicles(samples)
+        twin.build("objects")
+        share = share_among_their_like(twin, found_vehicles(twin, vehicles))
+    print(f"{share:.0%} of the vehicles found are in groups of mostly car-sized objects")
     bare = points | {"classification": np.where(points["classification"] == 2, 2, 1)}
     single = bare | {"last_return": np.ones_like(points["last_return"])}
     print(f"Vehicles found, of {len(vehicles)}")

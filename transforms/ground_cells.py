@@ -15,7 +15,7 @@ from ml.geometry.heights import UNCLASSIFIED
 from transforms.cells import Cell, scan_cells
 from transforms.step import Build
 from transforms.tasks import run_tasks
-from warehouse.loading.scans import _decimals, _map_order, _whole_row_groups
+from warehouse.point_rows import decimals, map_order, whole_row_groups
 from warehouse.points import GROUND_CLASS, raw_points_in, rows_in, small_cache
 from warehouse.schema import append
 
@@ -38,7 +38,7 @@ def filter_scans(build: Build, bare: np.ndarray) -> None:
     with small_cache(con):
         for rows in run_tasks(build, thin_cell, _cells_to_thin(build, bare)):
             append(con, "lowest_points", rows)
-        for rows in _whole_row_groups(run_tasks(build, filter_cell, _cells_to_filter(build, bare))):
+        for rows in whole_row_groups(run_tasks(build, filter_cell, _cells_to_filter(build, bare))):
             append(con, "filtered_points", rows)
     con.execute("DROP TABLE lowest_points")
 
@@ -58,7 +58,7 @@ def filter_cell(points: Points, lowest: Points, cell: Cell, bare: np.ndarray) ->
     keep = cell.owns(points["x"], points["y"]) & np.isin(points["source_id"], bare)
     rows = np.flatnonzero(keep)
     box = cell.box()
-    points = _take(points, rows[_map_order(points["x"][rows], points["y"][rows], box[:2], box[2:])])
+    points = _take(points, rows[map_order(points["x"][rows], points["y"][rows], box[:2], box[2:])])
     ground = is_ground(points, lowest) & (points["classification"] <= UNCLASSIFIED)
     points["classification"][ground] = GROUND_CLASS
     return pa.table(points | _coordinates(points))
@@ -84,4 +84,4 @@ def _take(points: Points, which: np.ndarray) -> Points:
 
 
 def _coordinates(points: Points) -> dict[str, pa.Array]:
-    return {axis: _decimals(points[axis]) for axis in "xyz"}
+    return {axis: decimals(points[axis]) for axis in "xyz"}

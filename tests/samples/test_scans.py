@@ -73,7 +73,7 @@ def test_every_las_sample_loads_whole_or_is_refused_by_name(tmp_path, samples):
         else:
             with laspy.open(path) as reader:
                 assert column(twin, "SELECT count(*) FROM points") == [reader.header.point_count]
-    assert refused == {"simple-laszip-compressor-version-1.2r0.laz"}
+    assert not refused
 
 
 def test_a_unit_that_contradicts_the_system_is_not_trusted(twin, samples):

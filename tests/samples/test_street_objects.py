@@ -1,4 +1,11 @@
-from benchmarks.vehicles import count_found, disturbed, found_vehicles, listed_vehicles, scan_points
+from benchmarks.vehicles import (
+    count_found,
+    disturbed,
+    found_vehicles,
+    listed_vehicles,
+    scan_points,
+    share_among_their_like,
+)
 from tests.files import rows
 from tests.streets import segment
 from transforms import cells
@@ -7,8 +14,10 @@ from transforms import cells
 def test_montpellier_gives_47_of_its_55_vehicles_in_any_cells(twin, samples, monkeypatch):
     twin.load("points", *sorted((samples / "points/montpellier").glob("*.laz")))
     vehicles = listed_vehicles(samples)
-    segment(twin)
-    assert len(set(found_vehicles(twin, vehicles))) >= 47
+    twin.build("objects")
+    found = found_vehicles(twin, vehicles)
+    assert len(set(found)) >= 47
+    assert share_among_their_like(twin, found) >= 0.8
 
     query = "SELECT * REPLACE (ST_AsText(geom) AS geom) FROM object_shapes ORDER BY object_id"
     whole = rows(twin, query)

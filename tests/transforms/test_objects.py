@@ -39,6 +39,7 @@ def pilot(pilot_file, tmp_path):
 def test_the_pilot_gives_twelve_cars_in_three_groups_with_their_models(tmp_path, seed):
     twin, truth = built_pilot(tmp_path, seed)
     found = twin.sql("FROM objects JOIN object_matches USING (object_id)")
+    found = found.rename(columns=lambda name: name.removeprefix("origin_"))
     assert len(found) == 12
     truth = truth.iloc[KDTree(truth[["x", "y"]]).query(found[["x", "y"]])[1]].reset_index()
     assert truth["index"].is_unique

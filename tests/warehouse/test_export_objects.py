@@ -24,7 +24,8 @@ OBJECTS = f"""
     FROM range(6) AS _(i);
     CREATE OR REPLACE TABLE object_matches AS
     SELECT object_id, 'wedge' AS model, rmse::DOUBLE AS rmse, rmse < 0.1 AS matched,
-        {X} + east::DOUBLE AS x, {Y}::DOUBLE AS y, 5::DOUBLE AS z, heading::DOUBLE AS heading
+        {X} + east::DOUBLE AS origin_x, {Y}::DOUBLE AS origin_y, 5::DOUBLE AS origin_z,
+        heading::DOUBLE AS heading
     FROM (VALUES (1, 0.05, 0.001, 0), (2, 0.06, 10, 90), (3, 0.4, 20, 0))
         AS _(object_id, rmse, east, heading);
     INSERT INTO cad_models (model, brand, class, vertices, faces)

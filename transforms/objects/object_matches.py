@@ -80,5 +80,5 @@ def _model_groups(build: Build, models: list[np.ndarray], cut: float) -> np.ndar
 def _as_rows(ids: list[int], names: pa.Array, best: Matches) -> pa.Table:
     turned = np.degrees(np.arctan2(best.transforms[:, 1, 0], best.transforms[:, 0, 0]))
     fit = {"object_id": ids, "model": names.take(best.models), "rmse": best.rmse}
-    origin = dict(zip("xyz", best.transforms[:, :, 3].T, strict=True))
+    origin = {f"origin_{axis}": best.transforms[:, i, 3] for i, axis in enumerate("xyz")}
     return pa.table(fit | origin | {"heading": turned % 360})

@@ -22,7 +22,7 @@ CHOOSES_BY_FIT = re.compile(r"\bWHERE\b((?!\bORDER BY\b).)*\b(matched|rmse)\b", 
 
 def write_scene(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path) -> Written:
     placed, notes = _to_place(_matches(con, rows, path), rows, path)
-    places = np.array([[match["x"], match["y"], match["z"]] for match in placed])
+    places = np.array([[match[f"origin_{axis}"] for axis in "xyz"] for match in placed])
     origin = places.mean(axis=0).round()  # glTF is float32, which ruins map coordinates
     crs = scalar(con, "SELECT coalesce(crs, 'local') FROM warehouse_info")
     scene = trimesh.Scene(
@@ -59,7 +59,7 @@ def _matches(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path) -> lis
         )
     con.register("selected_rows", rows)
     matches = con.sql("""
-        SELECT object_id, model, brand, class, rmse, matched, x, y, z, heading
+        SELECT object_id, model, brand, class, rmse, matched, origin_x, origin_y, origin_z, heading
         FROM (SELECT DISTINCT object_id FROM selected_rows)
         LEFT JOIN (object_matches JOIN cad_models USING (model)) USING (object_id)
         ORDER BY object_id

@@ -15,13 +15,12 @@ from warehouse.crs import FARTHEST, PLAIN_METRES, Placement, horizontal_unit, pl
 from warehouse.errors import CitytwinError
 from warehouse.loading.options import LoadOptions, Source
 from warehouse.messages import Progress, counted
+from warehouse.point_rows import decimals, map_order, whole_row_groups
 from warehouse.points import GROUND_CLASS, small_cache
 from warehouse.readers import las, ply, xyz
 from warehouse.readers.scan import Chunk, Scan
 from warehouse.schema import append
 
-ROW_GROUP = 122_880  # DuckDB's
-BATCH_POINTS = 12 * ROW_GROUP
 UNCLASSIFIED = "No point is classed as ground (class 2), so `build` will find the ground itself."
 COARSEST_STEP = 0.01  # m between the coordinates that a file can hold
 DEGREE = 111_000  # m
@@ -34,7 +33,7 @@ def load_points(
     # Every header first, so that a bad tile is found before an hour is spent on the others.
     streams = [_open(con, source, options) for source in sources]
     total, done = sum(source.row_count for source in sources), 0
-    batches = _whole_row_groups(chain.from_iterable(streams))
+    batches = whole_row_groups(chain.from_iterable(streams))
     with small_cache(con), ThreadPoolExecutor(1) as reader:
         ahead = reader.submit(next, batches, None)
         while (batch := ahead.result()) is not None:
@@ -108,20 +107,6 @@ def _tables(source: Source, scan: Scan, placement: Placement, units: Units) -> I
         source.notes.append(UNCLASSIFIED)
 
 
-def _whole_row_groups(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    """DuckDB compresses full row groups on all cores. Part-filled ones it writes twice."""
-    waiting: list[pa.Table] = []
-    for table in tables:
-        waiting.append(table)
-        if sum(map(len, waiting)) >= BATCH_POINTS:
-            rows = pa.concat_tables(waiting)
-            groups = (rows.slice(i, ROW_GROUP) for i in range(0, BATCH_POINTS, ROW_GROUP))
-            yield pa.concat_tables(group.combine_chunks() for group in groups)
-            waiting = [rows.slice(BATCH_POINTS)]
-    if waiting:
-        yield pa.concat_tables(waiting)
-
-
 def _z_unit(source: Source, scan: Scan, xy_unit: float, options: LoadOptions) -> float:
     unit = options.height_unit or scan.z_unit or vertical_unit(options.crs)
     if unit is None:
@@ -150,31 +135,13 @@ def _as_table(
         )
     table = pa.table(
         {
-            "x": _decimals(x),
-            "y": _decimals(y),
-            "z": _decimals(z),
+            "x": decimals(x),
+            "y": decimals(y),
+            "z": decimals(z),
             "classification": chunk.classification,
             "last_return": chunk.last_return,
             "withheld": chunk.withheld,
             "source_id": np.full(len(x), source.source_id, dtype=np.int32),
         }
     )
-    return table.take(_map_order(x, y, low, high)), [low, high]
-
-
-def _decimals(metres: np.ndarray) -> pa.Array:
-    """A DECIMAL(12,3) is a count of millimetres: smaller than a DOUBLE, and faster to store."""
-    millimetres = np.rint(metres * 1000).astype(np.int64)
-    return pa.Array.from_buffers(
-        pa.decimal64(12, 3), len(metres), [None, pa.py_buffer(millimetres)]
-    )
-
-
-def _map_order(
-    x: np.ndarray, y: np.ndarray, low: tuple[float, float], high: tuple[float, float]
-) -> np.ndarray:
-    """Neighbours on the map become neighbours in the table, so a box needs few row groups."""
-    side = max(high[0] - low[0], high[1] - low[1], 1.0) / 15.99
-    column, row = ((x - low[0]) / side).astype(np.uint8), ((y - low[1]) / side).astype(np.uint8)
-    z_order = (row >> 2 << 6) | (column >> 2 << 4) | ((row & 3) << 2) | (column & 3)
-    return np.argsort(z_order, kind="stable")
+    return table.take(map_order(x, y, low, high)), [low, high]
