@@ -10,6 +10,7 @@ from benchmarks import inputs
 from benchmarks.timing import measure
 
 OBJECTS = 5000
+FIELDS = ("x", "y", "z", "classification", "return_number", "number_of_returns")
 
 
 def montpellier(copies: int) -> Path:
@@ -17,19 +18,17 @@ def montpellier(copies: int) -> Path:
     tiles = sorted((inputs.samples() / "points/montpellier").glob("*.laz"))
 
     def write(folder: Path) -> None:
-        scans = [laspy.read(path) for path in tiles]
-        header, random = scans[0].header, np.random.default_rng(0)
-        records = np.concatenate([scan.points.array for scan in scans])
-        xy = np.concatenate([scan.x + 1j * np.asarray(scan.y) for scan in scans])
+        scans, random = [laspy.read(path) for path in tiles], np.random.default_rng(0)
+        fields = {name: np.concatenate([scan[name] for scan in scans]) for name in FIELDS}
+        xy = fields.pop("x") + 1j * fields.pop("y")
         for copy in range(copies):
             kept = random.random(len(xy)) < 0.9
             turned = (xy[kept] - xy.mean()) * np.exp(2j * np.pi * random.random())
             moved = turned + xy.mean() + 250 * complex(*divmod(copy, 4))
-            points = laspy.ScaleAwarePointRecord(
-                records[kept], header.point_format, header.scales, header.offsets
-            )
-            scan = laspy.LasData(header.copy(), points)
+            scan = laspy.create(point_format=6, file_version="1.4")
             scan.x, scan.y = moved.real, moved.imag
+            for name, values in fields.items():
+                setattr(scan, name, values[kept])
             scan.write(folder / f"{copy}.laz")
 
     return inputs.cached(f"montpellier_{copies}", write)
@@ -38,7 +37,7 @@ def montpellier(copies: int) -> Path:
 def build_objects(folder: Path) -> None:
     (folder / "twin.duckdb").unlink(missing_ok=True)
     twin = citytwin.open(folder / "twin.duckdb")
-    twin.load("points", folder)
+    twin.load("points", folder, crs="EPSG:2154")
     twin.build("objects")
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import starmap
-from math import inf
 from typing import Any
 
 import numpy as np
@@ -23,12 +22,11 @@ def compare_pairs(
     run: Run = starmap,
     workers: int = 1,
     upright: bool = False,
-    give_up: float = inf,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The dissimilarity of each pair (a, b), and the 3 x 4 transform that lays b on a.
 
     It is the larger of the two directions' least RMSE over rigid motions, or with `upright` over
-    turns about z and shifts. A pair that is certain to exceed `give_up` may get infinity.
+    turns about z and shifts.
     """
     pairs = np.asarray(pairs, np.int64).reshape(-1, 2)
     rmse, transforms = np.empty(len(pairs)), np.empty((len(pairs), 3, 4))
@@ -36,7 +34,7 @@ def compare_pairs(
 
     def arguments(rows: np.ndarray) -> tuple[Any, ...]:
         used, local = np.unique(pairs[rows], return_inverse=True)
-        return [clouds[each] for each in used], local.reshape(-1, 2), upright, give_up
+        return [clouds[each] for each in used], local.reshape(-1, 2), upright
 
     for rows, result in zip(batches, run(register, map(arguments, batches)), strict=True):
         rmse[rows], transforms[rows] = result

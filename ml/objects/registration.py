@@ -22,12 +22,11 @@ ROUNDS = np.array(
 )
 POLISH = ROUNDS[-1:]
 NO_STARTS = np.empty((0, 3, 4))
-ROUNDING = 1e-4  # more than float32 and snapping change an RMSE by, as a share and in m
 SAME = 4e-10  # m², a mean square that is only rounding
 
 
 def register(
-    clouds: Sequence[np.ndarray], pairs: np.ndarray, upright: bool, give_up: float
+    clouds: Sequence[np.ndarray], pairs: np.ndarray, upright: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """One task of `compare_pairs`."""
     shapes = pyramids(clouds, upright)
@@ -47,18 +46,15 @@ def register(
     there.search(usual_starts(upright), ROUNDS)
 
     # The way back matters only while it is the worse of the two.
-    hopeless = np.sqrt(there.squared) > give_up * (1 + ROUNDING) + ROUNDING
-    enough = np.where(hopeless, np.inf, np.maximum(there.squared, SAME))
-    back = _Direction(shapes, ordered[:, ::-1], upright, enough)
+    back = _Direction(shapes, ordered[:, ::-1], upright, np.maximum(there.squared, SAME))
     back.poses[:] = _inverse(there.poses)
     back.search(NO_STARTS, POLISH)
     back.search(usual_starts(upright), ROUNDS)
 
-    is_back = (back.squared > there.squared) & ~hopeless
+    is_back = back.squared > there.squared
     poses = np.where(is_back[:, None, None], back.poses, there.poses)
     worse = np.where(is_back[:, None], back.pairs, there.pairs)
-    rmse = np.full(len(pairs), np.inf)
-    rmse[~hopeless] = _rmse(shapes, worse[~hopeless], poses[~hopeless])
+    rmse = _rmse(shapes, worse, poses)
     poses = np.where((is_back == swapped)[:, None, None], _inverse(poses), poses)
     return rmse, _on_the_map(shapes, pairs, poses)
 

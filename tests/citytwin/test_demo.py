@@ -47,4 +47,4 @@ def test_the_towns_car_park_has_12_objects_that_a_model_fits_and_no_tree_does(to
     found = town.sql("FROM object_matches WHERE matched")
     assert len(found) == 12
     for car in cars.itertuples():
-        assert ((found["x"] - car.x) ** 2 + (found["y"] - car.y) ** 2).min() < 0.5**2
+        assert ((found["origin_x"] - car.x) ** 2 + (found["origin_y"] - car.y) ** 2).min() < 0.5**2

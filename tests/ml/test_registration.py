@@ -157,16 +157,6 @@ def test_map_coordinates_change_nothing():
     assert on_the_map == pytest.approx(compare_pairs(clouds, pairs)[0], abs=1e-8)
 
 
-def test_only_pairs_above_the_limit_are_given_up(mixed):
-    clouds, pairs, rmse, _ = mixed
-    limit = np.sort(rmse)[len(rmse) // 2]
-    quick = compare_pairs(clouds, pairs, give_up=limit)[0]
-    given_up = np.isinf(quick)
-    assert given_up.any()
-    assert (rmse[given_up] > limit).all()
-    assert np.array_equal(quick[~given_up], rmse[~given_up])
-
-
 def test_upright_tells_front_from_back_and_never_tilts():
     rng = np.random.default_rng(7)
     for _ in range(40):

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
+from ml.objects.pyramids import MOST_POINTS
 from transforms.functions import registered
 from transforms.objects.clouds import compare
 from transforms.step import local_build
@@ -53,6 +54,8 @@ def _clouds(column: pa.ChunkedArray) -> Iterator[bytes]:
         raise CitytwinError(USAGE) from None
     if not (np.abs(xyz) < 1e9).all():
         raise CitytwinError("dissimilarity was given a coordinate that is NULL or not on any map.")
+    if np.diff(ends, prepend=0).max() > MOST_POINTS:
+        raise CitytwinError(f"dissimilarity takes clouds of up to {MOST_POINTS:,} points.")
     yield from (cloud.tobytes() for cloud in np.split(xyz, ends[:-1]))
 
 

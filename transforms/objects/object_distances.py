@@ -37,7 +37,8 @@ def _check_size(build: Build, count: int) -> None:
             f"{count:,} objects are too many to compare in pairs; the limit is {MOST_OBJECTS:,}. "
             "For groups, load fewer tiles into a warehouse of their own."
         )
-    if count > UNASKED_UP_TO and not any(build.options.values()):
+    asked = any(build.options.get(name) for name in ("target", "threshold", "ceiling"))
+    if count > UNASKED_UP_TO and not asked:
         raise Skipped(
             f"Comparing {count:,} objects takes a while. For their groups, run: "
             "citytwin build DB objects"

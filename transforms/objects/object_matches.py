@@ -12,12 +12,13 @@ from ml.objects.matrix import Matrix, compare_within
 from ml.objects.visible import seen_from_above
 from transforms.objects.clouds import compare, hierarchy_rows, read_clouds
 from transforms.objects.objects import cut_sql
-from transforms.objects.thresholds import SPACINGS, threshold
+from transforms.objects.thresholds import threshold
 from transforms.step import Build
 from warehouse.messages import counted
 from warehouse.schema import append, create_table, replace_table
 from warehouse.sql import scalar
 
+SPACINGS = 1.2  # closer than the groups' default, since only one side of a match is noisy
 GROUPING_SPACING = 0.1  # m: models are grouped as a dense scan would see them
 
 
