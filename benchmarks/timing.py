@@ -23,8 +23,9 @@ class Timing:
 
 def measure(job: Callable[[Path], None], folder: Path, repeats: int = 3) -> Timing:
     """The median time and the highest peak of memory."""
+    module = sys.modules[job.__module__].__spec__.name  # also when it is run with -m
     code = (
-        f"import sys, pathlib, {job.__module__} as jobs\n"
+        f"import sys, pathlib, {module} as jobs\n"
         f"jobs.{job.__name__}(pathlib.Path(sys.argv[1]))\n{PEAK}"
     )
     seconds, peaks = [], []

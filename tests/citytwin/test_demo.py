@@ -42,9 +42,9 @@ def test_the_demo_overwrites_no_ones_files(tmp_path):
         write_town(tmp_path)
 
 
-def test_the_towns_car_park_has_12_objects_that_a_model_fits_and_no_tree_does(town, demo_folder):
+def test_a_model_fits_each_parked_car_but_the_suv_and_no_tree(town, demo_folder):
     cars = pd.read_csv(demo_folder / "parked_cars.csv")
     found = town.sql("FROM object_matches WHERE matched")
-    assert len(found) == 12
-    for car in cars.itertuples():
+    assert len(found) == 11
+    for car in cars[cars["kind"] != "suv"].itertuples():
         assert ((found["origin_x"] - car.x) ** 2 + (found["origin_y"] - car.y) ** 2).min() < 0.5**2

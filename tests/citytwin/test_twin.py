@@ -59,13 +59,13 @@ def test_an_interrupted_build_keeps_the_earlier_results(town, monkeypatch):
     before = town.status().built
     monkeypatch.setattr(floor_predictions, "run", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        town.build()
+        town.build(force=True)
     assert town.status().built == before
 
 
 def test_building_without_footprints_says_what_to_load(twin, tmp_path):
     twin.load("records", write_text(tmp_path / "r.csv", "id,floors\n1,3\n"))
-    with pytest.raises(CitytwinError, match="Load footprints"):
+    with pytest.raises(CitytwinError, match="First load buildings"):
         twin.build()
 
 

@@ -15,7 +15,7 @@ def test_delft_heights_match_a_plain_computation(twin, samples):
     folder = samples / "buildings/delft"
     twin.load("buildings", folder / "bgt_pand.sqlite", map={"id": "lokaalid"})
     twin.load("points", folder / "*.laz", crs="EPSG:28992")
-    twin.build()
+    twin.build("floors")
     found = twin.sql("FROM building_features WHERE height_p70 IS NOT NULL").set_index("building_id")
     assert len(found) == 160
 
@@ -46,7 +46,7 @@ def test_amsterdam_names_its_empty_file_and_measures_only_under_the_scan(twin, s
         twin.load("points", folder, crs=28992)
     twin.load("points", [path for path in folder.glob("*.laz") if path.stat().st_size], crs=28992)
     assert column(twin, "SELECT count(*) FROM sources WHERE row_count = 0") == [3]
-    twin.build()
+    twin.build("floors")
     outside, under = rows(
         twin,
         """

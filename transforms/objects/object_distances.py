@@ -12,7 +12,7 @@ from warehouse.schema import append, create_table, insert_row, replace_table
 from warehouse.sql import scalar
 
 ALL_PAIRS_UP_TO = 150  # objects
-UNASKED_UP_TO = 3_000  # more take minutes, which a build of everything should not spend unasked
+UNASKED_UP_TO = 2_000  # more take minutes, which a build of everything should not spend unasked
 MOST_OBJECTS = 20_000  # the matrix then takes 1.6 GB, and scipy copies it
 CEILING_CUTS = 1.5  # the default ceiling, in default thresholds
 

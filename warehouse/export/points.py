@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import numpy as np
-from duckdb import DuckDBPyConnection, DuckDBPyRelation
+import pandas as pd
+from duckdb import DuckDBPyConnection, DuckDBPyRelation, InterruptException
 
 from warehouse.errors import CitytwinError
 from warehouse.export.columns import is_number
@@ -66,7 +67,7 @@ class Points:
     def __iter__(self) -> Iterator[np.ndarray]:
         count = 0
         # Not through Arrow, whose reader turns an error in the query into an OSError.
-        while len(batch := self._rows.fetch_df_chunk(BATCH)):
+        while len(batch := self._next_batch()):
             columns = [column.to_numpy() for _, column in batch.items()]
             if not all(np.isfinite(axis).all() for axis in columns[:3]):
                 raise CitytwinError(
@@ -80,6 +81,14 @@ class Points:
                 f"{self.path.name} would hold no points. Widen the query, or see what is loaded "
                 "and built with citytwin status."
             )
+
+    def _next_batch(self) -> pd.DataFrame:
+        try:
+            return self._rows.fetch_df_chunk(BATCH)
+        except InterruptException:
+            # An error on another of DuckDB's threads can reach a stream as a bare interruption.
+            self._rows.aggregate("max(COLUMNS(*))").fetchall()
+            raise
 
 
 def _with_object_points(
