@@ -47,7 +47,10 @@ def load(
     db: Database,
     kind: Annotated[
         str,
-        Argument(metavar="KIND", help="buildings, records, units, census, points, cad or model."),
+        Argument(
+            metavar="KIND",
+            help="buildings, records, units, census, points, cad, ifc, functions or model.",
+        ),
     ],
     files: Annotated[list[str], Argument(metavar="FILE...", help="Files, folders or globs.")],
     crs: Annotated[
@@ -82,6 +85,9 @@ def load(
     attributes: Annotated[
         Path | None, Option(metavar="FILE", help="A table of each mesh's brand, class and scale.")
     ] = None,
+    building: Annotated[
+        str | None, Option(metavar="ID", help="The building that an IFC model shows.")
+    ] = None,
     replace: Annotated[
         bool, Option("--replace", help="These files supersede all earlier ones of this kind.")
     ] = False,
@@ -101,6 +107,7 @@ def load(
             scale=scale,
             up=up,
             attributes=attributes,
+            building=building,
             replace=replace,
         )
     print(harmless(report))
@@ -111,7 +118,9 @@ def build(
     db: Database,
     target: Annotated[
         str | None,
-        Argument(metavar="TARGET", help="floors or objects. By default, all that has inputs."),
+        Argument(
+            metavar="TARGET", help="floors, objects or spaces. By default, all that has inputs."
+        ),
     ] = None,
     threshold: Annotated[
         str | None,
@@ -124,18 +133,31 @@ def build(
         str | None,
         Option(metavar="METRES|inf", help="Objects: skip pairs that are surely further apart."),
     ] = None,
+    paper: Annotated[
+        bool, Option("--paper", help="Spaces: cluster with the paper's features and preference.")
+    ] = False,
+    each_model: Annotated[
+        bool, Option("--each-model", help="Spaces: cluster each model's rooms apart.")
+    ] = False,
     force: Annotated[bool, Option("--force", help="Run steps that are up to date too.")] = False,
 ) -> None:
-    """Compute floors, flags and street objects, where their inputs changed."""
+    """Compute floors, flags, street objects and room clusters, where their inputs changed."""
     with progress_bar() as progress:
-        report = Twin(db, progress).build(target, threshold=threshold, ceiling=ceiling, force=force)
+        report = Twin(db, progress).build(
+            target,
+            threshold=threshold,
+            ceiling=ceiling,
+            paper=paper,
+            each_model=each_model,
+            force=force,
+        )
     print(harmless(report))
 
 
 @app.command()
 def evaluate(
     db: Database,
-    target: Annotated[str, Argument(metavar="TARGET", help="floors.")],
+    target: Annotated[str, Argument(metavar="TARGET", help="floors or spaces.")],
     folds: Annotated[
         Path | None, Option(metavar="FILE", help="A table of id and fold: the rows to use.")
     ] = None,
@@ -148,7 +170,7 @@ def evaluate(
     ] = None,
     draws: Annotated[int, Option(metavar="N", help="Settings to try in --study tune.")] = 75,
 ) -> None:
-    """Score the model on held-out districts, beside the height rules."""
+    """Score floors on held-out districts, or room clusters against their functions."""
     with progress_bar() as progress:
         twin = Twin(db, progress)
         report = twin.evaluate(
@@ -194,7 +216,7 @@ def export(
     table_or_query: Annotated[str, Argument(metavar="TABLE_OR_QUERY", help="What to write.")],
     out: Annotated[
         Path,
-        Argument(metavar="OUT", help=".csv, .xlsx, .parquet, .gpkg, .geojson, .laz, .ply or .glb."),
+        Argument(metavar="OUT", help="Such as .csv, .xlsx, .parquet, .gpkg, .laz, .glb or .ifc."),
     ],
 ) -> None:
     """Write a table or a query's rows to a file."""
@@ -205,6 +227,18 @@ def export(
 def status(db: Database) -> None:
     """Show what is loaded, built, stale and rejected."""
     print(harmless(Twin(db).status()))
+
+
+@app.command()
+def dashboard(
+    db: Database,
+    port: Annotated[int, Option(metavar="N", min=1, max=65535, help="On 127.0.0.1.")] = 8501,
+    basemap: Annotated[
+        bool, Option("--basemap", help="Draw a street map, which the browser fetches online.")
+    ] = False,
+) -> None:
+    """Browse the twin and review its flags in a web browser."""
+    Twin(db).dashboard(port, basemap=basemap)
 
 
 def _roles(pairs: list[str]) -> dict[str, str]:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 FUNCTIONS = {  # each is imported only by a query that names it
     "predict_floors": "transforms.buildings.floor_function",
     "dissimilarity": "transforms.objects.dissimilarity_function",
+    "affinity_propagation": "transforms.spaces.affinity_function",
 }
 
 

@@ -30,7 +30,7 @@ class Status:
 
     @property
     def next_command(self) -> str | None:
-        if not any(kind in self.loaded for kind in ("buildings", "points")):
+        if not any(kind in self.loaded for kind in ("buildings", "points", "ifc")):
             return f"citytwin load {self.path.name} buildings FILE"
         targets = {WRITER[table].target for table in self.stale_tables + self.unbuilt_tables}
         only = f" {next(iter(targets))}" if len(targets) == 1 and self.built_at else ""

@@ -28,6 +28,8 @@ LOADED_FROM = {
     "points": ("points",),
     "loaded_models": ("model",),
     "cad_models": ("cad",),
+    "spaces": ("ifc",),  # with the other tables of IFC models
+    "function_rows": ("functions",),
 }
 
 STEPS = (
@@ -100,6 +102,45 @@ STEPS = (
         reads=("points", "cad_models", "object_shapes", "object_points"),
         writes=("object_matches", "cad_groups"),
         options=("threshold",),
+    ),
+    Step("spaces.space_edges", "spaces", ("spaces",), ("space_edges", "space_contacts")),
+    Step(
+        "spaces.space_features",
+        "spaces",
+        reads=("spaces", "space_edges", "space_contacts"),
+        writes=("space_features",),
+    ),
+    Step(
+        "spaces.space_clusters",
+        "spaces",
+        reads=("spaces", "space_features"),
+        writes=("space_clusters",),
+        options=("paper", "each_model"),
+    ),
+    Step(
+        "spaces.space_functions",
+        "spaces",
+        reads=("spaces",),
+        optional=("function_rows",),
+        writes=("space_functions",),
+    ),
+    Step(
+        "spaces.space_cluster_profiles",
+        "spaces",
+        reads=("spaces", "space_features", "space_clusters", "space_functions"),
+        writes=("space_cluster_profiles",),
+    ),
+    Step(
+        "spaces.space_suggestions",
+        "spaces",
+        reads=("spaces", "space_edges", "space_features", "space_functions"),
+        writes=("space_suggestions",),
+    ),
+    Step(
+        "spaces.space_flags",
+        "spaces",
+        reads=("spaces", "space_edges", "space_contacts", "space_functions", "space_suggestions"),
+        writes=("space_flags",),
     ),
 )
 TARGETS = tuple(dict.fromkeys(step.target for step in STEPS if step.target))

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
     from citytwin.build import BuildReport
     from citytwin.evaluate import EvaluationReport
+    from citytwin.evaluate_spaces import SpacesReport
     from citytwin.explain import Explanation
     from citytwin.ibis_tables import IbisTables
     from warehouse.export import ExportReport
@@ -54,6 +55,7 @@ class Twin:
         scale: float | str | None = None,
         up: str | None = None,
         attributes: str | Path | None = None,
+        building: str | int | None = None,
         replace: bool = False,
     ) -> LoadReport:
         """Load files, folders or globs of one kind, such as `buildings`: all or nothing.
@@ -64,7 +66,17 @@ class Twin:
         from warehouse.loading.options import parse_options
 
         options = parse_options(
-            crs, map, feature, residential, date, layer, height_unit, scale, up, attributes
+            crs,
+            map,
+            feature,
+            residential,
+            date,
+            layer,
+            height_unit,
+            scale,
+            up,
+            attributes,
+            building,
         )
         patterns = [p for f in files for p in ([f] if isinstance(f, str | Path) else f)]
         try:
@@ -82,6 +94,8 @@ class Twin:
         *,
         threshold: float | str | None = None,
         ceiling: float | str | None = None,
+        paper: bool = False,
+        each_model: bool = False,
         force: bool = False,
     ) -> BuildReport:
         """Compute what follows from the loaded files, where they changed: all or nothing.
@@ -97,6 +111,8 @@ class Twin:
             "target": target,
             "threshold": parse_threshold(threshold),
             "ceiling": parse_ceiling(ceiling),
+            "paper": paper or None,
+            "each_model": each_model or None,
         }
         require_file(self.path)
         with self._writing() as con:
@@ -110,12 +126,20 @@ class Twin:
         protocol: str = "districts",
         study: str | Sequence[str] = (),
         draws: int = 75,
-    ) -> EvaluationReport:
-        """Score the floor model against the records and the height rules, and store the scores."""
+    ) -> EvaluationReport | SpacesReport:
+        """Score the floors against the records, or the rooms against their functions."""
+        if target not in ("floors", "spaces"):
+            raise CitytwinError(f"'{target}' cannot be evaluated. Choose from: floors, spaces.")
+        if target == "spaces":
+            from citytwin.evaluate_spaces import evaluate_spaces
+
+            if folds or study or protocol != "districts":
+                raise CitytwinError("--folds, --protocol and --study are for floors, not spaces.")
+            self._require_build("space_cluster_profiles")
+            with self._writing() as con:
+                return evaluate_spaces(con, self._progress)
         from citytwin.evaluate import evaluate_floors
 
-        if target != "floors":
-            raise CitytwinError(f"'{target}' cannot be evaluated. Choose from: floors.")
         self._require_build()
         with self._writing() as con:
             return evaluate_floors(
@@ -158,6 +182,13 @@ class Twin:
             query = f"FROM {query}"
         with querying(self.path, query) as (con, rows):
             return export(con, rows, Path(out).expanduser(), self.path)
+
+    def dashboard(self, port: int = 8501, *, basemap: bool = False) -> None:
+        """Serve the dashboard on 127.0.0.1 until it is interrupted."""
+        from citytwin.serve import serve
+
+        require_file(self.path)
+        serve(self.path, port, basemap)
 
     def status(self) -> Status:
         """What is loaded, built, stale and rejected."""

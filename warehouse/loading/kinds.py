@@ -48,5 +48,8 @@ KINDS = {
     "cad": Kind(
         "cad:load_cad", "model", (".obj", ".stl", ".ply", ".glb"), ("cad_models", "rejects")
     ),
+    "functions": Kind(
+        "functions:load_functions", "function", TABLES, ("function_rows", *SET_ASIDE)
+    ),
     "model": Kind("model:load_model", "floor model", (".json",), ("loaded_models",)),
 }

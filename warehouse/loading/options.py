@@ -41,6 +41,7 @@ def parse_options(
     scale: float | str | None,
     up: str | None,
     attributes: str | Path | None,
+    building: str | int | None,
 ) -> LoadOptions:
     if height_unit not in (None, *METRES_IN):
         raise CitytwinError(f"--height-unit is m, cm or ft, not {height_unit}.")

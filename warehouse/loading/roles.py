@@ -45,6 +45,12 @@ ROLES = {
         "multi_household": "percentage_meergezinswoning p_mgezw",
         "cafes": "cafe_gemiddeld_aantal_binnen_1_km av1_cafe",
     },
+    "functions": {
+        "model": "",
+        "global_id": "globalid guid",
+        "long_name": "longname",
+        "function": "",
+    },
     "cad": {"model": "file filename file_name mesh name"}
     | dict.fromkeys(("brand", "class", "scale", "up"), ""),
 }

@@ -1,0 +1,1 @@
+"""Rooms: graphs, features, clusters and functions."""
