@@ -1,1 +1,1 @@
-"""Streamlit pages: they query and draw, and compute nothing. There are none yet."""
+"""The Streamlit pages. They query and draw; citytwin.browse computes."""

@@ -1,0 +1,1 @@
+"""What the dashboard's pages show: their queries and computations, with no drawing."""

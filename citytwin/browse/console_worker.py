@@ -1,0 +1,80 @@
+"""The console's process: it answers request.json in its working folder, and ends."""
+
+import json
+import os
+import threading
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+
+from citytwin.browse.console import Limits, out_of_memory
+from citytwin.queries import querying
+from warehouse.errors import CitytwinError
+from warehouse.sql import literal
+
+LONGEST_MESSAGE = 2_000
+NO_FILES = "The console cannot reach files or the network. Bring data in with citytwin load."
+
+
+def select(path: Path, query: str, limits: Limits) -> pa.Table:
+    """One row more than the limit, if there are so many."""
+    # As a mere string, the query gets the functions that it names, and does not run yet.
+    with querying(path, f"SELECT {literal(query)}") as (con, _):
+        con.execute(f"""
+            SET memory_limit = '{limits.memory_mb}MB';
+            SET temp_directory = '';
+            SET autoload_known_extensions = false;
+            SET allow_persistent_secrets = false;
+            SET enable_external_access = false;
+            SET lock_configuration = true
+        """)
+        try:
+            # Only now: merely parsing some PRAGMAs reads files.
+            statements = con.extract_statements(query)
+            if [each.type for each in statements] != [duckdb.StatementType.SELECT]:
+                hint = " A PIVOT must list its values, as in ON kind IN ('a', 'b')."
+                raise CitytwinError(
+                    "The console runs one SELECT at a time, and changes nothing."
+                    + hint * ("pivot" in query.lower())
+                )
+            return con.sql(query).select("*").limit(limits.rows + 1).to_arrow_table()
+        except duckdb.PermissionException as error:
+            raise CitytwinError(NO_FILES) from error
+        except duckdb.OutOfMemoryException as error:
+            raise CitytwinError(out_of_memory(limits)) from error
+
+
+def within(rows: pa.Table, limits: Limits) -> tuple[pa.Table, str | None]:
+    cut = f"{limits.rows:,} rows" if len(rows) > limits.rows else None
+    rows = rows[: limits.rows]
+    while (share := limits.result_mb * 1e6 / max(rows.nbytes, 1)) < 1:
+        cut = f"{limits.result_mb:g} MB"
+        if len(rows) <= 1:
+            raise CitytwinError(f"The first row alone is over {cut}. Select less of it.")
+        rows = rows[: max(1, int(len(rows) * share))]
+    return rows, cut
+
+
+def end_with_parent() -> None:
+    os.read(0, 1)
+    os._exit(1)  # or an orphan would keep every writer out
+
+
+def main() -> None:
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    request = json.loads(Path("request.json").read_text())
+    limits = Limits(**request["limits"])
+    try:
+        rows, cut = within(select(Path(request["path"]), request["query"], limits), limits)
+        with pa.ipc.new_stream("rows.arrow", rows.schema) as out:
+            out.write_table(rows)
+        answer = {"cut": cut}
+    except CitytwinError as error:
+        answer = {"error": str(error)[:LONGEST_MESSAGE]}
+    Path("answer.json").write_text(json.dumps(answer))
+    os._exit(0)  # unloading the libraries takes longer than most queries
+
+
+if __name__ == "__main__":
+    main()

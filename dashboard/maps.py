@@ -1,0 +1,23 @@
+"""Maps that fetch nothing, unless the dashboard was started with --basemap."""
+
+from collections.abc import Sequence
+
+import pydeck
+
+from dashboard import shell, theme
+
+
+def deck(
+    layers: Sequence[pydeck.Layer], view: pydeck.ViewState, tooltip: str = "", on_earth: bool = True
+) -> pydeck.Deck:
+    """`tooltip` names fields of the data, as in "{address}". Their values are shown as text."""
+    style = {"backgroundColor": theme.INK, "color": "white", "borderRadius": "6px"}
+    background = (
+        {"map_style": "light"} if shell.has_basemap() and on_earth else {"map_provider": None}
+    )
+    return pydeck.Deck(
+        list(layers),
+        initial_view_state=view,
+        tooltip={"text": tooltip, "style": style} if tooltip else False,
+        **background,
+    )
