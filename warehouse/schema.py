@@ -4,8 +4,9 @@ import json
 import re
 import tomllib
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
+from itertools import product
 from typing import TYPE_CHECKING
 
 from duckdb import DuckDBPyConnection
@@ -16,13 +17,28 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 LOADED = "loaded"  # the tables that every warehouse has from the start
+BRACES = r"\{(.*?)\}"
 
 
 @dataclass(frozen=True)
 class Table:
     group: str  # the first word of its file's name
     comment: str
-    columns: dict[str, tuple[str, str]]  # name: type, comment
+    entries: dict[str, tuple[str, str]]  # name: type, comment
+
+    @cached_property
+    def columns(self) -> dict[str, tuple[str, str]]:
+        """An entry "{a,b}_count" stands for a_count and b_count, and [1] in its comment for the
+        choice made in the first braces."""
+        columns = {}
+        for pattern, (kind, comment) in self.entries.items():
+            choices = [each.split(",") for each in re.findall(BRACES, pattern)]
+            for chosen in product(*choices):
+                text = comment
+                for place, word in enumerate(chosen, 1):
+                    text = text.replace(f"[{place}]", word)
+                columns[re.sub(BRACES, "{}", pattern).format(*chosen)] = (kind, text)
+        return columns
 
     @property
     def definition(self) -> str:

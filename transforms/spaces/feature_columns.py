@@ -1,0 +1,17 @@
+"""space_features as arrays, for ml.spaces.scaling to turn into a matrix."""
+
+import numpy as np
+from duckdb import DuckDBPyConnection
+
+from ml.spaces.scaling import Columns
+
+
+def feature_columns(con: DuckDBPyConnection) -> tuple[np.ndarray, np.ndarray, Columns]:
+    """Each room's space_id, its model and its features, in order of model and space_id."""
+    rows = con.sql("""
+        SELECT model, space_features.* FROM space_features JOIN spaces USING (space_id)
+        ORDER BY model, space_id
+    """).to_arrow_table()
+    columns = {name: rows[name].to_numpy() for name in rows.column_names}
+    ids, models = columns.pop("space_id"), columns.pop("model")
+    return ids, models, {name: values.astype(float) for name, values in columns.items()}
