@@ -25,6 +25,8 @@ WRITERS = {  # module:function, imported only when needed
     ".laz": "las:write_las",
     ".las": "las:write_las",
     ".glb": "scene:write_scene",
+    ".ifc": "ifc:write_ifc",
+    ".ifczip": "ifc:write_ifc",
 }
 
 

@@ -1,0 +1,131 @@
+"""IFC: a copy of a loaded model, with each room's results in a property set."""
+
+import hashlib
+import shlex
+from pathlib import Path
+from typing import Any
+
+import ifcopenshell
+import ifcopenshell.guid
+from duckdb import DuckDBPyConnection, DuckDBPyRelation
+
+from warehouse.errors import CitytwinError
+from warehouse.export import Written
+from warehouse.messages import listed
+from warehouse.schema import existing_tables
+from warehouse.sql import literal
+
+PROPERTY_SET = "Citytwin"
+TYPES = {
+    "Cluster": "IfcInteger",
+    "IsExemplar": "IfcBoolean",
+    "SuggestedFunction": "IfcLabel",
+    "Confidence": "IfcReal",
+    "IsFlagged": "IfcBoolean",
+    "Flags": "IfcLabel",
+    "FlagScore": "IfcReal",
+    "FlagReasons": "IfcText",
+}
+RESULTS = """
+    WITH flags AS (
+        SELECT
+            space_id, string_agg(kind, ', ' ORDER BY score DESC) AS kinds, max(score) AS score,
+            string_agg(reason, ' ' ORDER BY score DESC) AS reasons
+        FROM space_flags GROUP BY space_id
+    )
+    SELECT
+        global_id, cluster_id, is_exemplar, left(suggested_function, 255), round(confidence, 3),
+        kinds IS NOT NULL, kinds, round(score, 3), reasons
+    FROM spaces JOIN space_suggestions USING (space_id)
+    LEFT JOIN space_clusters USING (space_id) LEFT JOIN flags USING (space_id)
+    WHERE model = ? AND space_id IN (FROM selected_rooms)
+    ORDER BY global_id
+"""
+
+
+def write_ifc(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path) -> Written:
+    model = _select(con, rows, path)
+    is_built = {"space_clusters", "space_suggestions", "space_flags"} <= existing_tables(con)
+    results = con.execute(RESULTS, [model]).fetchall() if is_built else []
+    if not results:
+        raise CitytwinError(f"The rooms of {model} are not built. Run: citytwin build DB spaces")
+    source = _source(con, model)
+    file = ifcopenshell.open(source)
+    spaces = {space.GlobalId: space for space in file.by_type("IfcSpace")}
+    _remove_earlier(file)
+    for global_id, *values in results:
+        _attach(file, spaces[global_id], dict(zip(TYPES, values, strict=True)))
+    file.write(path, format=".ifcZIP" if path.suffix.lower() == ".ifczip" else ".ifc")
+    note = f"It is a copy of {source.name}, with the property set {PROPERTY_SET} on those rooms."
+    return Written(len(results), "room", [note])
+
+
+def _select(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path) -> str:
+    """Make the view selected_rooms, and choose the one model to write."""
+    key = next((key for key in ("space_id", "model") if key in map(str.lower, rows.columns)), None)
+    if not key:
+        raise CitytwinError(
+            f"{path.name} is a copy of an IFC model. Export spaces, or a query with a space_id or "
+            "a model."
+        )
+    con.register("selected_rows", rows)
+    rooms = con.sql(f"SELECT space_id, model FROM spaces SEMI JOIN selected_rows USING ({key})")
+    selected = rooms.to_arrow_table()
+    con.register("selected_rooms", selected.select(["space_id"]))
+    models: list[str] = sorted(selected["model"].unique().to_pylist())
+    if not models:
+        raise CitytwinError(
+            f"{path.name} would have no results: the query gives no room. Widen it, or load a "
+            "model with citytwin load DB ifc."
+        )
+    if len(models) == 1:
+        return models[0]
+    if path.stem in models:
+        return path.stem
+    query = f"FROM spaces WHERE model = {literal(models[0])}"
+    quoted = shlex.quote(query) if set(query) & set('"$`\\!') else f'"{query}"'
+    raise CitytwinError(
+        f"{path.name} can hold one model, and these rooms are of {listed(models, 8)}. Name the "
+        f"file after one, or export a query such as {quoted}."
+    )
+
+
+def _source(con: DuckDBPyConnection, model: str) -> Path:
+    """The model's file, if it is still the one that the results describe."""
+    [(name, checksum)] = con.execute(
+        "SELECT path, checksum FROM sources SEMI JOIN (FROM spaces WHERE model = ?) "
+        "USING (source_id)",
+        [model],
+    ).fetchall()
+    try:
+        with Path(name).open("rb") as file:
+            now = hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise CitytwinError(
+            f"{name}, which the export copies, cannot be read ({error.strerror}). Put it back, or "
+            "load it again from where it is now, and build."
+        ) from error
+    if now != checksum:
+        raise CitytwinError(f"{name} has changed since it was loaded. Load it again, and build.")
+    return Path(name)
+
+
+def _remove_earlier(file: Any) -> None:
+    """The property sets of an earlier export, so that none is doubled or left out of date."""
+    for old in file.by_type("IfcPropertySet"):
+        if old.Name == PROPERTY_SET:
+            own = [each for each in old.HasProperties if file.get_total_inverses(each) == 1]
+            links = [each for each in file.get_inverse(old) if each.is_a("IfcRelDefines")]
+            for entity in (*links, old, *own):
+                file.remove(entity)
+
+
+def _attach(file: Any, space: Any, values: dict[str, object]) -> None:
+    properties = [
+        file.createIfcPropertySingleValue(name, None, file.create_entity(TYPES[name], value))
+        for name, value in values.items()
+        if value is not None
+    ]
+    owner = space.OwnerHistory  # IFC2X3 demands one
+    ours = file.createIfcPropertySet(ifcopenshell.guid.new(), owner, PROPERTY_SET, None, properties)
+    file.createIfcRelDefinesByProperties(ifcopenshell.guid.new(), owner, None, None, [space], ours)
