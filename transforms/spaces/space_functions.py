@@ -27,15 +27,16 @@ FUNCTIONS = f"""
         SELECT DISTINCT model
         FROM rooms ANTI JOIN (SELECT model, own_name AS given FROM rooms) USING (model, given)
         WHERE given IS NOT NULL
+    ),
+    usable_names AS (
+        SELECT space_id, own_name AS usable_name FROM rooms
+        WHERE model NOT IN (FROM reworded) OR own_name IN (SELECT given FROM given)
     )
     SELECT
         space_id,
-        CASE
-            WHEN given IS NOT NULL THEN given
-            WHEN model NOT IN (FROM reworded) OR own_name IN (SELECT given FROM given) THEN own_name
-        END AS function,
+        coalesce(given, usable_name) AS function,
         CASE WHEN given IS NOT NULL THEN 'table' WHEN function IS NOT NULL THEN 'name' END AS origin
-    FROM rooms
+    FROM rooms LEFT JOIN usable_names USING (space_id)
     ORDER BY space_id
 """
 
