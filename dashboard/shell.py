@@ -2,15 +2,17 @@
 
 import shlex
 import sys
+from collections import OrderedDict
 from collections.abc import Callable
-from functools import lru_cache, partial, wraps
+from functools import wraps
 from pathlib import Path
+from threading import Lock
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import streamlit as st
 
 from citytwin import Twin
-from citytwin.browse.state import filled_tables, stamp
+from citytwin.browse.state import Busy, filled_tables, stamp
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -34,15 +36,24 @@ def cached(
     Use it at module level. Arguments must be hashable. All sessions share the results, so do not
     change them. Reviews arrive without a write to the file: keep them out of it.
     """
-    caches: dict[tuple[int, ...], Callable[..., T]] = {}
+    kept: OrderedDict[object, tuple[tuple[int, ...], T]] = OrderedDict()
+    lock = Lock()
 
     @wraps(read)
     def keeping(twin: Twin, /, *args: Any, **named: Any) -> T:
-        now = stamp(twin.path)
-        if (cache := caches.get(now)) is None:
-            caches.clear()
-            cache = caches[now] = lru_cache(entries)(partial(read, twin))
-        return cache(*args, **named)
+        key, now = (args, *named.items()), stamp(twin.path)
+        with lock:
+            if key not in kept or kept[key][0] != now:
+                try:
+                    kept[key] = now, read(twin, *args, **named)
+                except Busy:
+                    if key not in kept:
+                        raise
+                    st.session_state["waiting"] = True  # the old result serves until then
+            kept.move_to_end(key)
+            if len(kept) > entries:
+                kept.popitem(last=False)
+            return kept[key][1]
 
     return keeping
 

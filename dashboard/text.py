@@ -6,9 +6,11 @@ Altair's and pydeck's tooltips are plain already. Nearly all else in Streamlit i
 
 import html
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from numbers import Real
 from typing import Literal
 
+import pandas as pd
 import streamlit as st
 
 JOINER = "\u2060"  # invisible
@@ -43,3 +45,28 @@ def facts(values: Mapping[str, object]) -> None:
         for label, value in values.items()
     )
     st.html(f'<div class="facts">{tiles}</div>')
+
+
+def ledger(lines: Iterable[tuple[str, str]]) -> None:
+    """Causes and amounts, with their total as the last line."""
+    st.html(f'<table class="rows ledger">{"".join(_row(line, "td") for line in lines)}</table>')
+
+
+def table(rows: pd.DataFrame, thousands: bool = False) -> None:
+    """A few rows. st.table would read them as Markdown."""
+    shown = rows.astype(object).where(rows.notna(), "")
+    form = "{:,.10g}" if thousands else "{:.10g}"
+    lines = [
+        _row((form.format(v) if isinstance(v, Real) else v for v in line), "td", rows)
+        for line in shown.itertuples(index=False)
+    ]
+    st.html(f'<table class="rows">{_row(rows.columns, "th", rows)}{"".join(lines)}</table>')
+
+
+def _row(values: Iterable[object], tag: str, frame: pd.DataFrame | None = None) -> str:
+    is_number = [False, True] if frame is None else [t.kind in "iuf" for t in frame.dtypes]
+    cells = (
+        f'<{tag} class="{"number" * number}">{html.escape(str(value))}</{tag}>'
+        for value, number in zip(values, is_number, strict=True)
+    )
+    return f"<tr>{''.join(cells)}</tr>"

@@ -1,0 +1,64 @@
+"""What speaks for a building's floors: its points seen from the side, and the model's reasons."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from citytwin.browse.city import known
+from citytwin.explain import Explainer
+from citytwin.twin import Twin
+from warehouse.connection import connect_read_only
+from warehouse.points import GROUND_CLASS, points_in
+
+MARGIN = 3.0  # m around the footprint
+MOST_POINTS = 1200
+MOST_LINES = 60
+NOISE_CLASSES = (7, 18)
+
+
+@dataclass(frozen=True, eq=False)
+class SideView:
+    length: float  # of the footprint's long side, along which it is seen
+    points: pd.DataFrame  # along, up, and part: building, ground or surroundings
+
+
+def side_view(twin: Twin, outline: shapely.Geometry, ground_z: float | None) -> SideView:
+    corners = shapely.get_coordinates(shapely.oriented_envelope(outline))
+    side = max(np.diff(corners[:3], axis=0), key=np.linalg.norm)
+    length = float(np.linalg.norm(side))
+    direction = side / length
+    around = outline.buffer(MARGIN, quad_segs=2)
+    with connect_read_only(twin.path, wait=twin.wait) as con:
+        found = points_in(con, around.bounds)
+    x, y, z, classes = (found[name] for name in ("x", "y", "z", "classification"))
+    is_ground, inside = classes == GROUND_CLASS, shapely.contains_xy(outline, x, y)
+    keep = np.flatnonzero(shapely.contains_xy(around, x, y) & ~np.isin(classes, NOISE_CLASSES))
+    if ground_z is None:
+        ground_z = np.median(z[is_ground]) if is_ground.any() else min(z[keep], default=0)
+    # The ground and the neighbours must not crowd out the building's own points.
+    own = inside[keep] & ~is_ground[keep]
+    shown = np.append(_thin(keep[~own], MOST_POINTS // 3), _thin(keep[own], MOST_POINTS * 2 // 3))
+    points = {
+        "along": np.column_stack([x, y])[shown] @ direction - (corners @ direction).min(),
+        "up": z[shown] - ground_z,
+        "part": np.select([is_ground, inside], ["ground", "building"], "surroundings")[shown],
+    }
+    return SideView(length, pd.DataFrame(points).round(2))
+
+
+def floor_levels(height: float | None, floors: float | None) -> list[float]:
+    """The top of each floor, if all were equally high. None for a count that no one can draw."""
+    if not height or not floors or not known(height) or not 1 <= floors <= MOST_LINES:
+        return []
+    return np.linspace(0, height, int(floors) + 1)[1:].tolist()
+
+
+def read_explainer(twin: Twin) -> Explainer:
+    with connect_read_only(twin.path, wait=twin.wait) as con:
+        return Explainer(con)
+
+
+def _thin(positions: np.ndarray, most: int) -> np.ndarray:
+    return np.random.default_rng(0).permutation(positions)[:most]

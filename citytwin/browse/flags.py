@@ -1,0 +1,110 @@
+"""The flags to review, as they stand now. Decisions change them, so none of this is cached."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+
+from citytwin.twin import Twin
+
+STATUSES = {
+    "new": "New",
+    "open": "Open",
+    "reopened": "Reopened",
+    "visit": "Needs a visit",
+    "dismissed": "Record is right",
+    "corrected": "Corrected",
+    "resolved": "Resolved by the register",
+}
+TO_DO = ("new", "open", "reopened")
+DECIDED = ("visit", "dismissed", "corrected")
+# The other kinds doubt something else than a number of floors.
+FLOOR_KINDS = ("impossible", "contradictory", "unlikely", "doubtful_measurement")
+READ_AHEAD = 200  # flags, enough to go on reviewing through a long build
+
+Flag = dict[str, Any]  # a row of record_flags, with address, recorded_floors and floors
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    rows: pd.DataFrame  # kind, status, flags
+
+    def count(self, statuses: tuple[str, ...] = (), kinds: tuple[str, ...] = ()) -> int:
+        """Empty means all."""
+        rows = self.rows[self.rows["status"].isin(statuses)] if statuses else self.rows
+        return int((rows[rows["kind"].isin(kinds)] if kinds else rows)["flags"].sum())
+
+    @property
+    def kinds(self) -> list[str]:
+        return sorted(set(self.rows["kind"]))
+
+
+def read_tally(twin: Twin) -> Tally:
+    return Tally(twin.sql("SELECT kind, status, count(*) AS flags FROM record_flags GROUP BY ALL"))
+
+
+def worst_first(
+    twin: Twin, statuses: tuple[str, ...], kinds: tuple[str, ...], skip: int = 0
+) -> list[Flag]:
+    condition = (
+        "(len($1) = 0 OR list_contains($1, status)) AND (len($2) = 0 OR list_contains($2, kind))"
+    )
+    return _flags(twin, condition, [list(statuses), list(kinds)], skip)
+
+
+def flag_by_id(twin: Twin, flag_id: str) -> Flag | None:
+    return next(iter(_flags(twin, "flag_id = $1", [flag_id])), None)
+
+
+def flags_of(twin: Twin, building_id: str) -> list[Flag]:
+    query = "FROM record_flags WHERE building_id = $1 AND status <> 'resolved' ORDER BY score DESC"
+    return _records(twin.sql(query, [building_id]))
+
+
+def history(twin: Twin, flag_id: str) -> pd.DataFrame:
+    return twin.sql(
+        """SELECT
+            strftime(decided_at, '%Y-%m-%d %H:%M') AS "When (UTC)",
+            reviewer AS "Who",
+            concat_ws(' to ', decision, corrected_floors) AS "Decision",
+            note AS "Note"
+        FROM reviews WHERE flag_id = $1 ORDER BY decided_at DESC LIMIT 10""",
+        [flag_id],
+    )
+
+
+def corrections_file(path: Path, extension: str) -> bytes:
+    with TemporaryDirectory() as folder:
+        out = Path(folder, f"corrections.{extension}")
+        Twin(path).export("corrections", out)
+        return out.read_bytes()
+
+
+def name_of(flag: Flag) -> str:
+    return flag["address"] or flag["building_id"] or "A place without a record"
+
+
+def kind_name(kind: str) -> str:
+    return kind.replace("_", " ").capitalize()
+
+
+def _flags(twin: Twin, condition: str, parameters: list[Any], skip: int = 0) -> list[Flag]:
+    query = f"""
+        WITH chosen AS MATERIALIZED (
+            FROM record_flags WHERE {condition}
+            ORDER BY score DESC, flag_id LIMIT {READ_AHEAD} OFFSET {skip:d}
+        ),
+        facts AS (
+            SELECT building_id, address, recorded_floors, floors
+            FROM buildings SEMI JOIN chosen USING (building_id)
+            JOIN floor_predictions USING (building_id)
+        )
+        FROM chosen LEFT JOIN facts USING (building_id) ORDER BY score DESC, flag_id
+    """
+    return _records(twin.sql(query, parameters))
+
+
+def _records(rows: pd.DataFrame) -> list[Flag]:
+    return rows.astype(object).where(rows.notna(), None).to_dict("records")

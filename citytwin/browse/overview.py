@@ -1,0 +1,80 @@
+"""The figures of the first page."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from citytwin.browse.state import filled_tables
+from citytwin.status import Status, read_status
+from citytwin.twin import Twin
+from warehouse.connection import connect_read_only
+from warehouse.sql import scalar
+
+COUNTED = {
+    "buildings": "Buildings",
+    "points": "LiDAR points",
+    "objects": "Street objects",
+    "spaces": "Rooms",
+}
+KINDS = {
+    "buildings": "Footprints",
+    "records": "Register",
+    "units": "Cadastral units",
+    "census": "Neighbourhoods",
+    "points": "LiDAR points",
+    "cad": "CAD models",
+    "ifc": "Rooms from IFC",
+    "functions": "Room functions",
+    "model": "Floor model",
+}
+TALLEST_BAR = 12  # floors: this bar also holds all that are taller
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    status: Status
+    counts: dict[str, int]  # of the COUNTED tables that have rows, by label
+    floors: pd.DataFrame  # floors, buildings
+    records: int  # that have a prediction
+    agreeing: int
+    rejects: pd.DataFrame  # the commonest causes in each file
+
+    @property
+    def loaded(self) -> pd.DataFrame:
+        rows = [(KINDS.get(kind, kind), *counts) for kind, counts in self.status.loaded.items()]
+        return pd.DataFrame(rows, columns=["Data", "Files", "Rows"])
+
+    @property
+    def built(self) -> pd.DataFrame:
+        states = dict.fromkeys(self.status.built, "up to date")
+        states |= dict.fromkeys(self.status.stale_tables, "stale")
+        states |= dict.fromkeys(self.status.unbuilt_tables, "not built")
+        rows = [(table, state, self.status.built.get(table, 0)) for table, state in states.items()]
+        return pd.DataFrame(rows, columns=["Table", "State", "Rows"])
+
+
+def read_summary(twin: Twin) -> Summary:
+    filled = filled_tables(twin)
+    floors, records, agreeing = pd.DataFrame(), 0, 0
+    with connect_read_only(twin.path, wait=twin.wait) as con:
+        status = read_status(con, twin.path)
+        counts = {
+            label: scalar(con, f"SELECT count(*) FROM {table}")
+            for table, label in COUNTED.items()
+            if table in filled
+        }
+        if "floor_predictions" in filled:
+            floors = con.sql(f"""
+                SELECT least(floors, {TALLEST_BAR}) AS floors, count(*) AS buildings
+                FROM floor_predictions WHERE floors IS NOT NULL GROUP BY 1 ORDER BY 1
+            """).df()
+            [(records, agreeing)] = con.sql("""
+                SELECT count(floors = recorded_floors), count(*) FILTER (floors = recorded_floors)
+                FROM floor_predictions
+            """).fetchall()
+        rejects = con.sql("""
+            SELECT parse_filename(path) AS "File", min(reason) AS "For example", count(*) AS "Rows"
+            FROM rejects JOIN sources USING (source_id)
+            GROUP BY path, cause ORDER BY 3 DESC, 1, 2 LIMIT 8
+        """).df()
+    return Summary(status, counts, floors, records, agreeing, rejects)
