@@ -11,6 +11,8 @@ MODELS = (".json", ".jsonl", ".gml", ".kml")
 TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet")
 LAS = (".las", ".laz")
 SET_ASIDE = ("rejects", "ignored_values")
+IFC_ROOMS = ("ifc_models", "storeys", "spaces", "space_boundaries", "space_properties")
+IFC_ELEMENTS = ("walls", "doors", "windows", "wall_openings", "stairs")
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,9 @@ KINDS = {
     "points": Kind("scans:load_points", "point", (*LAS, ".ply", ".xyz", ".pts"), ("points",)),
     "cad": Kind(
         "cad:load_cad", "model", (".obj", ".stl", ".ply", ".glb"), ("cad_models", "rejects")
+    ),
+    "ifc": Kind(
+        "ifc:load_ifc", "room", (".ifc", ".ifczip"), (*IFC_ROOMS, *IFC_ELEMENTS, "rejects")
     ),
     "functions": Kind(
         "functions:load_functions", "function", TABLES, ("function_rows", *SET_ASIDE)

@@ -64,6 +64,10 @@ def files_to_load(
     paths, others = find_files(patterns, KINDS[kind])
     if kind != "cad" and (options.scale or options.up or options.attributes):
         raise CitytwinError(f"--scale, --up and --attributes are for cad, not for {kind}.")
+    if kind == "ifc":
+        _check_stems(paths)
+    elif options.building:
+        raise CitytwinError(f"--building is for ifc, not for {kind}.")
     if table := options.attributes:
         if not table.is_file():
             raise CitytwinError(f"--attributes {table} is no file. Check its name and folder.")
@@ -72,6 +76,16 @@ def files_to_load(
             raise CitytwinError(f"Name the meshes too that {table} describes.")
     note = f"Passed over {listed((path.name for path in others), 5)}. To load one, name it."
     return paths, [note] if others else []
+
+
+def _check_stems(paths: list[Path]) -> None:
+    first: dict[str, Path] = {}
+    for path in paths:
+        if first.setdefault(path.stem, path) != path:
+            raise CitytwinError(
+                f"{first[path.stem]} and {path} would both be the model '{path.stem}'. "
+                "Rename one, or leave it out."
+            )
 
 
 def load(
@@ -113,6 +127,10 @@ def load(
         progress("Merging by id", 1)
         notes += merge_sources(con, kind)
         check_storeys(con)
+    if kind in ("ifc", "functions"):
+        from warehouse.loading.functions import report_unmatched
+
+        notes += report_unmatched(con)
     return LoadReport(kind, sources, notes)
 
 
@@ -122,8 +140,14 @@ def _record(con: DuckDBPyConnection, source: Source, named_layer: str | None) ->
     # Without --layer the file has just one that fits, though it may have been renamed.
     same = "(path = ? AND (? OR layer IS NOT DISTINCT FROM ?)) OR checksum = ?"
     identity = [path, named_layer is None, source.layer, source.checksum]
+    likeness = "content"
+    if source.kind == "ifc":  # copies under other names are other buildings of one design
+        same = "source_id IN (SELECT source_id FROM ifc_models WHERE model = ?)"
+        identity, likeness = [source.path.stem], "name"
     for earlier in _forget(con, source.kind, same, identity):
-        what = "its earlier rows" if earlier == path else f"{earlier}, which has the same content"
+        what = (
+            "its earlier rows" if earlier == path else f"{earlier}, which has the same {likeness}"
+        )
         source.notes.append(f"Replaced {what}.")
     now = datetime.now(UTC).replace(tzinfo=None)
     stored = {"path": path, "loaded_at": now}

@@ -28,6 +28,7 @@ class LoadOptions:
     scale: float | None = None  # metres in one unit of a mesh
     up: str | None = None
     attributes: Path | None = None
+    building: str | None = None  # that IFC models are of
 
 
 def parse_options(
@@ -60,6 +61,7 @@ def parse_options(
         scale=parse_scale(scale, "--scale"),
         up=parse_up(up, "--up"),
         attributes=Path(attributes).expanduser() if attributes else None,
+        building=None if building is None else str(building).strip() or None,
     )
 
 

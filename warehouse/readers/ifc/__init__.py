@@ -1,0 +1,1 @@
+"""Read an IFC model into rows, in metres."""
