@@ -7,7 +7,8 @@ from sklearn.cluster import affinity_propagation, kmeans_plusplus
 from sklearn.metrics import pairwise_distances, pairwise_distances_argmin
 
 MOST_CANDIDATES = 1000  # time and memory grow with its square
-ATTEMPTS = ((0.9, 1000), (0.95, 2000), (0.98, 4000))  # damping, iterations
+# Damping, iterations, and the relative noise that settles ties between equally good exemplars.
+ATTEMPTS = ((0.9, 600, 1e-6), (0.95, 1500, 1e-3), (0.98, 4000, 1e-2))
 DECIMALS = 9  # rows that agree to as many are one row
 
 
@@ -58,11 +59,12 @@ def _pass_messages(
     alone = similarity.sum(axis=0)
     if preference <= alone.max():
         return alone.argmax(keepdims=True)
-    for damping, iterations in ATTEMPTS:
+    random = np.random.default_rng(seed)
+    for damping, iterations, noise in ATTEMPTS:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # the count of iterations tells the same
             exemplars, _, used = affinity_propagation(
-                similarity,
+                similarity * random.normal(1, noise, similarity.shape),
                 preference=preference,
                 damping=damping,
                 max_iter=iterations,

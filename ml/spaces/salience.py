@@ -51,7 +51,12 @@ def _topics(f: Columns) -> list[dict[str, np.ndarray]]:
             "windows": f["outer_window_count"] > 0,
             "no windows": (f["outer_window_count"] == 0) & has_shape,
         },
-        {"lowest floor": level == 0, "high floor": level >= 2 / 3, "top floor": level == 1},
+        {
+            "basement": f["entrance_level"] < 0,
+            "entrance floor": f["entrance_level"] == 0,
+            "high floor": (level >= 2 / 3) & (f["floor_level"] >= 3),
+            "top floor": level == 1,
+        },
         {
             "has stairs": f["stair_depth"] == 0,
             "near the stairs": (f["stair_depth"] >= 1) & (f["stair_depth"] <= 2),

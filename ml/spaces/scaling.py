@@ -10,8 +10,16 @@ PAPER_COLUMNS = re.compile(
     r"area|perimeter|height|floor_level|.*_m\d"
     r"|(wall|door|window|curtain_wall|slab|virtual|stair|adjacent|access\d?)_count"
 )
-PAPER_PREFERENCE = -50.0
-CLUSTER_COST = 0.02
+WEIGHTS = {
+    "size": 1.5,
+    "narrowness": 1.5,
+    "ways": 1.5,
+    "daylight": 1.5,
+    "stair": 1.5,
+    "basement": 1.5,
+    "open": 1.0,
+    "headroom": 1.0,
+}
 
 
 def paper_points(features: Columns) -> np.ndarray:
@@ -23,19 +31,22 @@ def paper_points(features: Columns) -> np.ndarray:
 
 
 def room_traits(f: Columns) -> Columns:
+    """What tells kinds of room apart. Each trait levels off, as one hall is like another however
+    large: else the few extreme rooms take most clusters. No scale depends on the other rooms."""
     return {
-        "size": np.log(f["area"]),
-        "elongation": np.log(f["elongation"]),
-        "ways": np.log1p(f["access1_count"]),
-        "daylight": 1.0 * (f["outer_window_count"] > 0),
+        "size": np.tanh(np.log(f["area"] / 15)),
+        "narrowness": np.log(f["elongation"].clip(2, 6.5)),
+        "ways": np.log(f["access1_count"].clip(1, 5)),
+        "daylight": np.sign(f["outer_window_count"]),
+        "stair": 1.0 * (f["stair_depth"] == 0),
+        "basement": 1.0 * (f["entrance_level"] < 0),
+        "open": np.sign(f["virtual_count"]),
+        "headroom": np.log(f["relative_height"].clip(1 / 1.4, 1.4)) / np.log(1.4),
     }
 
 
 def room_points(features: Columns) -> np.ndarray:
-    """The traits side by side. An unknown one is taken to be typical."""
-    points = np.ma.masked_invalid(np.column_stack(list(room_traits(features).values())))
+    """The weighted traits side by side. An unknown one is taken to be typical."""
+    traits = [WEIGHTS[name] * values for name, values in room_traits(features).items()]
+    points = np.ma.masked_invalid(np.column_stack(traits))
     return np.where(points.mask, np.ma.median(points, axis=0).filled(0), points.data)
-
-
-def room_preference(points: np.ndarray) -> float:
-    return -CLUSTER_COST * float(points.var(axis=0).sum()) * len(points)

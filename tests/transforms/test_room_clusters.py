@@ -179,13 +179,13 @@ def test_rooms_all_alike_are_one_cluster(count, size):
 
 
 def test_a_run_that_does_not_converge_is_an_error(monkeypatch):
-    monkeypatch.setattr(affinity, "ATTEMPTS", ((0.9, 3),))
+    monkeypatch.setattr(affinity, "ATTEMPTS", ((0.9, 3, 0),))
     with pytest.raises(CitytwinError, match="did not converge"):
         tower(2).build()
 
 
 def test_a_run_that_does_not_converge_is_tried_again(monkeypatch):
-    monkeypatch.setattr(affinity, "ATTEMPTS", ((0.9, 3), (0.95, 2000)))
+    monkeypatch.setattr(affinity, "ATTEMPTS", ((0.9, 3, 0), (0.95, 2000, 0)))
     assert len(tower(2).build()[1]) == 3
 
 

@@ -48,6 +48,7 @@ SELECT space_id, area, perimeter, height, floor_level,
     round(ST_Area(footprint) / nullif(ST_Area(ST_ConvexHull(footprint)), 0), 4) AS convexity,
     round(height / median(height) OVER model, 4) AS relative_height,
     round(floor_level / nullif(max(floor_level) OVER model, 0), 4) AS relative_level,
+    floor_level - min(floor_level) FILTER (entrance_count > 0) OVER model AS entrance_level,
     round(if(outer_window_count > 0, glass, 0) / area + 1e-9, 4) AS glazing,
     round(outer_walls / nullif(walls, 0) + 1e-9, 4) AS outer_wall_share
 FROM placed LEFT JOIN boundaries USING (space_id)

@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
-from ml.spaces import scaling
-from ml.spaces.affinity import NotConverged, find_exemplars, numbered_by_size
+from ml.spaces.affinity import NotConverged, numbered_by_size
+from ml.spaces.clusters import cluster_rooms
 from transforms.spaces.feature_columns import feature_columns
 from transforms.step import Build
 from warehouse.errors import CitytwinError
@@ -15,7 +15,7 @@ from warehouse.schema import replace_table
 def run(build: Build) -> None:
     ids, models, features = feature_columns(build.con)
     paper, each_model = (bool(build.options.get(name)) for name in ("paper", "each_model"))
-    starts = np.flatnonzero(models[1:] != models[:-1]) + 1 if each_model else []
+    starts = np.flatnonzero(models[1:] != models[:-1]) + 1 if each_model else np.empty(0, int)
     exemplars, similarity = np.empty(len(ids), int), np.empty(len(ids))
     for rows in np.split(np.arange(len(ids)), starts):
         build.progress("Clustering rooms", rows[0] / len(ids))
@@ -43,13 +43,3 @@ def run(build: Build) -> None:
     build.notes.append(
         f"Grouped {counted(len(ids), 'room')} into {counted(int(clusters.max()), 'cluster')}."
     )
-
-
-def cluster_rooms(
-    features: scaling.Columns, paper: bool, seed: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The row of each room's exemplar, and their similarity."""
-    points = scaling.paper_points(features) if paper else scaling.room_points(features)
-    preference = scaling.PAPER_PREFERENCE if paper else scaling.room_preference(points)
-    exemplars = find_exemplars(points, preference, seed)
-    return exemplars, 0 - np.square(points - points[exemplars]).sum(axis=1).round(6)

@@ -1,0 +1,38 @@
+"""Cluster rooms, by the paper's recipe or by ours."""
+
+import numpy as np
+
+from ml.spaces.affinity import find_exemplars
+from ml.spaces.scaling import Columns, paper_points, room_points
+
+PAPER_PREFERENCE = -50.0
+COST_PER_ROOM, LEAST_COST = 0.02, 1.0  # of a cluster, in squared distance
+MOST_CLUSTERS, DEARER = 14, 1.15
+CANDIDATES = 400  # ample for so few clusters
+
+
+def cluster_rooms(features: Columns, paper: bool, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """The row of each room's exemplar, and their similarity."""
+    if paper:
+        points = paper_points(features)
+        exemplars = find_exemplars(points, PAPER_PREFERENCE, seed)
+    else:
+        points = room_points(features)
+        exemplars = few_exemplars(points, seed)
+    return exemplars, 0 - np.square(points - points[exemplars]).sum(axis=1).round(6)
+
+
+def room_preference(rooms: int) -> float:
+    """It follows the number of rooms, so that repeating a floor adds no clusters."""
+    return -max(LEAST_COST, COST_PER_ROOM * rooms)
+
+
+def few_exemplars(points: np.ndarray, seed: int) -> np.ndarray:
+    """Lower the preference until the clusters are few enough to read as kinds of room."""
+    preference = room_preference(len(points))
+    while True:
+        exemplars = find_exemplars(points, preference, seed, CANDIDATES)
+        excess = len(np.unique(exemplars)) / MOST_CLUSTERS
+        if excess <= 1:
+            return exemplars
+        preference *= max(DEARER, excess)
