@@ -33,7 +33,7 @@ def add_holes(graph: Graph, rooms: Prisms, holes: Prisms, depths: np.ndarray, ki
         _first_room(rooms, centres[:, None] + normals[:, None] * side[..., None], bottom, top)
         for side in (offsets, -offsets)
     )
-    back[is_skylight[hole]] = -1
+    back[(front == back) & (kind == "window")] = -1  # it is in the roof
     sizes = widths * np.where(is_skylight, depths, heights) / counts
     probes: Counter[tuple[int, int]] = Counter()
     inner = set()
@@ -46,7 +46,7 @@ def add_holes(graph: Graph, rooms: Prisms, holes: Prisms, depths: np.ndarray, ki
             if kind != "virtual" or is_way:
                 graph.join(a, b, kind, kind != "window")
     for (room, each), count in probes.items():
-        graph.contacts.append((room, kind, each, (room, each) not in inner, count * sizes[each]))
+        graph.touch(room, kind, each, (room, each) not in inner, count * sizes[each])
 
 
 def _first_room(rooms: Prisms, rays: np.ndarray, bottom: np.ndarray, top: np.ndarray) -> np.ndarray:
@@ -100,5 +100,5 @@ def add_stairs(
                 served.append(level[distances.argmin()])
         for a, b in pairwise(served):
             graph.join(a, b, "stair", True)
-        area = stairs.plans[stair].area
-        graph.contacts += [(room, "stair", stair, len(served) < 2, area) for room in served]
+        for room in served:
+            graph.touch(room, "stair", stair, len(served) < 2, stairs.plans[stair].area)

@@ -22,15 +22,23 @@ SMALLEST_OVERLAP = 0.5  # m²
 
 @dataclass
 class Graph:
-    """Rooms and elements are positions in their arrays."""
+    """Rooms and elements are positions in their arrays. Several prisms may make one room."""
 
+    room_of: np.ndarray  # each prism
     edges: set[tuple[int, int, str, bool]] = field(default_factory=set)  # a, b, kind, accessible
-    # room, kind, element (-1 if unknown), is external, m²
-    contacts: list[tuple[int, str, int, bool, float]] = field(default_factory=list)
+    # (room, kind, element, a serial number if the element is unknown): is external, m²
+    contacts: dict[tuple[int, str, int, int], tuple[bool, float]] = field(default_factory=dict)
 
     def join(self, a: int, b: int, kind: str, accessible: bool) -> None:
+        a, b = sorted(self.room_of[[a, b]].tolist())
         if a != b:
-            self.edges.add((int(min(a, b)), int(max(a, b)), kind, bool(accessible)))
+            self.edges.add((a, b, kind, bool(accessible)))
+
+    def touch(self, prism: int, kind: str, element: int, is_external: bool, size: float) -> None:
+        """An element of -1 is unknown."""
+        key = int(self.room_of[prism]), kind, int(element), len(self.contacts) * (element < 0)
+        was_external, earlier = self.contacts.get(key, (True, 0.0))
+        self.contacts[key] = bool(was_external and is_external), float(earlier + size)
 
 
 def add_sides(graph: Graph, rooms: Prisms, walls: Prisms, wall_kinds: list[str]) -> None:
@@ -68,22 +76,24 @@ def add_sides(graph: Graph, rooms: Prisms, walls: Prisms, wall_kinds: list[str])
         if room not in walled and bare > SHORTEST_CONTACT:
             is_external = _covered(0, length, others) < length / 2
             size = bare * (rooms.top[room] - rooms.bottom[room])
-            graph.contacts.append((room, "wall", -1, is_external, size))
+            graph.touch(room, "wall", -1, is_external, size)
     for (room, wall), (length, faced, size) in lined.items():
         if length > SHORTEST_CONTACT:
-            graph.contacts.append((room, wall_kinds[wall], wall, faced < length / 2, size))
+            graph.touch(room, wall_kinds[wall], wall, faced < length / 2, size)
     _join_sides(graph, rooms, between)
 
 
 def _join_sides(graph: Graph, rooms: Prisms, between: dict[tuple[int, int, str], float]) -> None:
     for (a, b, kind), length in between.items():
+        if graph.room_of[a] == graph.room_of[b]:
+            continue
         # A wall may show from one of the two rooms only.
         open_length = min(length, between.get((b, a, kind), 0))
         if kind == "virtual" and open_length > SHORTEST_CONTACT:
             is_level = abs(rooms.bottom[a] - rooms.bottom[b]) <= HIGHEST_STEP
             graph.join(a, b, kind, is_level and open_length >= NARROWEST_PASSAGE)
             height = rooms.top[[a, b]].min() - rooms.bottom[[a, b]].max()
-            graph.contacts.append((a, kind, -1, False, open_length * height))
+            graph.touch(a, kind, -1, False, open_length * height)
         elif kind != "virtual" and length > SHORTEST_CONTACT:
             graph.join(a, b, kind, False)
 
@@ -108,7 +118,7 @@ def add_slabs(graph: Graph, rooms: Prisms) -> None:
     for owner in (above, below):
         shared = np.bincount(owner, areas, len(rooms))
         for room, area in enumerate(shapely.area(rooms.plans)):
-            graph.contacts.append((room, "slab", -1, shared[room] < area / 2, area))
+            graph.touch(room, "slab", -1, shared[room] < area / 2, area)
 
 
 def add_overlaps(graph: Graph, rooms: Prisms) -> None:

@@ -15,6 +15,11 @@ from warehouse.schema import append, create_table
 from warehouse.sql import sql_file
 
 USUAL_HEIGHT = 2.5  # m, for a room that is drawn flat
+ROOM_PRISMS = """(
+    FROM spaces ANTI JOIN space_parts USING (space_id)
+    UNION ALL BY NAME
+    FROM space_parts JOIN (SELECT space_id, global_id FROM spaces) USING (space_id)
+)"""
 HOLE = "ST_AsWKB(axis) AS plan, depth"
 INPUTS = {
     "spaces": "ST_AsWKB(footprint) AS plan, space_id",
@@ -39,7 +44,8 @@ def run(build: Build) -> None:
 def model_graph(tables: dict[str, Columns]) -> tuple[pa.Table, pa.Table]:
     """A pure task: the edges and the contacts of one model, from its geometry."""
     rooms, walls, doors, windows, openings, stairs = (_prisms(tables[name]) for name in INPUTS)
-    graph = Graph()
+    ids, room_of = np.unique(tables["spaces"]["space_id"], return_inverse=True)
+    graph = Graph(room_of)
     add_sides(graph, rooms, walls, tables["walls"]["kind"].tolist())
     add_slabs(graph, rooms)
     add_overlaps(graph, rooms)
@@ -54,7 +60,6 @@ def model_graph(tables: dict[str, Columns]) -> tuple[pa.Table, pa.Table]:
         graph, rooms, stairs, *(shapely.from_wkb(tables["stairs"][n]) for n in ("foot", "head"))
     )
 
-    ids = tables["spaces"]["space_id"]  # sorted, so that space_a is the lower
     elements = {
         kind: tables[f"{kind}s"]["global_id"] for kind in ("wall", "door", "window", "stair")
     }
@@ -70,10 +75,10 @@ def model_graph(tables: dict[str, Columns]) -> tuple[pa.Table, pa.Table]:
             "space_id": ids[room],
             "kind": kind,
             "element_id": elements[kind][element] if element >= 0 else None,
-            "is_external": bool(is_external),
-            "size": float(size),
+            "is_external": is_external,
+            "size": size,
         }
-        for room, kind, element, is_external, size in graph.contacts
+        for (room, kind, element, _), (is_external, size) in graph.contacts.items()
     ]
     return pa.Table.from_pylist(edges), pa.Table.from_pylist(contacts)
 
@@ -86,8 +91,10 @@ def _prisms(columns: Columns) -> Prisms:
 def _models(build: Build) -> Iterator[tuple[object, ...]]:
     tables = {
         name: build.con.sql(f"""
-            SELECT source_id, global_id, elevation, coalesce(height, {USUAL_HEIGHT}) AS height, {rest}
-            FROM {name} WHERE plan IS NOT NULL ORDER BY source_id, global_id
+            SELECT source_id, global_id, elevation, {rest},
+                coalesce(height, {USUAL_HEIGHT}) AS height
+            FROM {ROOM_PRISMS if name == "spaces" else name}
+            WHERE plan IS NOT NULL ORDER BY source_id, global_id, elevation, plan
         """).to_arrow_table()
         for name, rest in INPUTS.items()
     }

@@ -12,7 +12,7 @@ TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet")
 LAS = (".las", ".laz")
 SET_ASIDE = ("rejects", "ignored_values")
 IFC_ROOMS = ("ifc_models", "storeys", "spaces", "space_boundaries", "space_properties")
-IFC_ELEMENTS = ("walls", "doors", "windows", "wall_openings", "stairs")
+IFC_ELEMENTS = ("space_parts", "walls", "doors", "windows", "wall_openings", "stairs")
 
 
 @dataclass(frozen=True)

@@ -29,11 +29,14 @@ def read_walls(model: Entity, bodies: Bodies) -> Iterator[Row]:
 def read_fillings(model: Entity, name: str, bodies: Bodies, walls: Row) -> Iterator[Row]:
     """Doors or windows. The opening is a plain box, and quicker to read than what fills it."""
     for element in model.by_type(name):
-        opening = next((link.RelatingOpeningElement for link in element.FillsVoids), None)
-        is_alone = opening is not None and len(opening.HasFillings) == 1
-        body = (is_alone and bodies.of(opening)) or bodies.of(element)
+        opening: Entity = next((link.RelatingOpeningElement for link in element.FillsVoids), None)
+        host = _host(opening, walls)
+        # A roof's opening is a tall shaft, and a shared one says nothing of each filling.
+        fits = opening and host and len(opening.HasFillings) == 1
+        shapes = (opening, element) if fits else (element, opening)
+        body = next((body for each in shapes if each and (body := bodies.of(each))), None)
         width = element.OverallWidth and element.OverallWidth * bodies.metres
-        yield _identity(element) | (_hole(body, _host(opening, walls), width) if body else {})
+        yield _identity(element) | (_hole(body, host, width) if body else {})
 
 
 def read_openings(model: Entity, bodies: Bodies, walls: Row) -> Iterator[Row]:

@@ -72,7 +72,9 @@ def _read_rooms(
         storey = storey_of(space) or storey_of(contained.get(space.id()))
         where = {"storey": storey and storey.Name, "storey_id": storey and storey.GlobalId}
         properties = read_properties(space)
-        tables["spaces"].append(key | where | read_room(space, properties, bodies, units))
+        room = read_room(space, properties, bodies, units)
+        tables["space_parts"] += [key | row for row in room.pop("parts", ())]
+        tables["spaces"].append(key | where | room)
         tables["space_properties"] += [key | row for row in properties]
         tables["space_boundaries"] += [key | row for row in read_boundaries(space)]
     return tables

@@ -8,6 +8,7 @@ from ifcopenshell.util.unit import get_project_unit, get_unit_scale
 
 from warehouse.readers.ifc.bodies import Bodies
 from warehouse.readers.ifc.file import Entity
+from warehouse.readers.ifc.parts import split_room
 
 Row = dict[str, Any]
 
@@ -77,6 +78,10 @@ def read_room(space: Entity, properties: list[Row], bodies: Bodies, units: dict[
     if body and body.plan:
         row |= {
             "footprint": body.plan,
+            "parts": [
+                {"footprint": plan, "elevation": bottom, "height": top - bottom}
+                for plan, bottom, top in split_room(body)
+            ],
             "elevation": body.bottom,
             "area": body.plan.area,
             "perimeter": body.plan.length,
