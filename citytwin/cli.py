@@ -188,6 +188,26 @@ def explain(
 
 
 @app.command()
+def review(
+    db: Database,
+    flag_id: Annotated[
+        str, Argument(metavar="FLAG_ID", help="From record_flags, or a building with one flag.")
+    ],
+    decision: Annotated[
+        str,
+        Argument(metavar="DECISION", help="confirm (the record is right), correct, visit or undo."),
+    ],
+    floors: Annotated[int | None, Option(metavar="N", help="The right count, for correct.")] = None,
+    reviewer: Annotated[
+        str | None, Option(metavar="NAME", help="By default, your login name.")
+    ] = None,
+    note: Annotated[str, Option(metavar="TEXT", help="Kept with the decision.")] = "",
+) -> None:
+    """Decide on a flag. The decision is kept even while a build holds the file."""
+    print(harmless(Twin(db).review(flag_id, decision, floors=floors, reviewer=reviewer, note=note)))
+
+
+@app.command()
 def save_model(
     db: Database, out: Annotated[Path, Argument(metavar="OUT", help="Such as floors.json.")]
 ) -> None:

@@ -67,10 +67,7 @@ class Freshness:
         return max(loaded, default=0) > self._seen.get(step.writes[0], 0)
 
     def is_stale(self, step: Step) -> bool:
-        return self.has_newer_files(step) or any(
-            (last := self.last(earlier)) and last.inputs != self.now(earlier, {}).inputs
-            for earlier in leading_to(step)
-        )
+        return self.has_newer_files(step) or any(map(self._has_other_inputs, leading_to(step)))
 
     def record(self, step: Step, built: Built, notes: list[str]) -> None:
         self._forget(step)
@@ -84,6 +81,12 @@ class Freshness:
             self._forget(step)
             for table in step.writes:
                 create_table(self._con, table)
+
+    def _has_other_inputs(self, step: Step) -> bool:
+        if last := self.last(step):
+            return last.inputs != self.now(step, {}).inputs
+        # Format 1 kept no digests, but neither had it reviews.
+        return "reviews" in step.inputs and bool(scalar(self._con, "SELECT count(*) FROM reviews"))
 
     def _has_tables(self, step: Step) -> bool:
         return self._existing.issuperset(step.writes)

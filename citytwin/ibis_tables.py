@@ -10,9 +10,9 @@ from warehouse.messages import listed
 
 
 class IbisTables:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, wait: float | None = None) -> None:
         self._path = path
-        self._backend = ibis.duckdb.from_connection(connect_for_queries(path))
+        self._backend = ibis.duckdb.from_connection(connect_for_queries(path, wait))
 
     def table(self, name: str) -> ibis.Table:
         names = self._backend.list_tables()

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
+from citytwin.reviews import show_waiting
 from warehouse.connection import connect_read_only, load_spatial
 from warehouse.errors import CitytwinError
 from warehouse.schema import declared_tables
@@ -26,9 +27,14 @@ FUNCTIONS = {  # each is imported only by a query that names it
 }
 
 
-def connect_for_queries(path: Path) -> DuckDBPyConnection:
-    con = connect_read_only(path)
-    load_spatial(con)
+def connect_for_queries(path: Path, wait: float | None = None) -> DuckDBPyConnection:
+    con = connect_read_only(path, wait)
+    try:
+        load_spatial(con)
+        show_waiting(con, path)
+    except BaseException:
+        con.close()
+        raise
     # DuckDB's own distance is 0 between shapes that have two edges on one line.
     con.execute("CREATE TEMP MACRO ST_Distance(a, b) AS ST_Distance_GEOS(a, b)")
     return con
@@ -36,10 +42,10 @@ def connect_for_queries(path: Path) -> DuckDBPyConnection:
 
 @contextmanager
 def querying(
-    path: Path, query: str, parameters: Any = None
+    path: Path, query: str, parameters: Any = None, wait: float | None = None
 ) -> Iterator[tuple[DuckDBPyConnection, DuckDBPyRelation]]:
     with ExitStack() as stack:
-        con = stack.enter_context(connect_for_queries(path))
+        con = stack.enter_context(connect_for_queries(path, wait))
         # Else a mistyped table name could be taken for one of this module's variables.
         con.execute("SET python_enable_replacements = false")
         try:

@@ -6,7 +6,9 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from citytwin.freshness import Freshness
+from citytwin.reviews import show_waiting
 from citytwin.steps import STEPS, WRITER
+from warehouse.inbox import inbox_of
 from warehouse.messages import counted
 from warehouse.schema import existing_tables
 from warehouse.sql import scalar
@@ -23,6 +25,10 @@ class Status:
     built_at: str | None
     stale_tables: list[str]  # whose inputs changed after they were built
     unbuilt_tables: list[str]  # that have their inputs, and were never built
+    reviews: int = 0  # decisions, wherever they are kept
+    waiting_reviews: int = 0  # of those, the ones that are only in the inbox so far
+    unmatched_reviews: int = 0  # that fit no flag
+    foreign_reviews: int = 0  # in the inbox, but made on another warehouse of this name
 
     @property
     def stale(self) -> bool:
@@ -54,12 +60,25 @@ class Status:
                 if table not in self.unbuilt_tables:
                     stale = "  stale: its inputs changed" * (table in self.stale_tables)
                     lines.append(f"  {table:<20}{rows:>14,}{stale}")
+        lines += self.review_lines
         if self.next_command:
             lines.append(f"Next: {self.next_command}")
         return "\n".join(lines)
 
+    @property
+    def review_lines(self) -> list[str]:
+        inbox = inbox_of(self.path).name
+        texts = (
+            (self.reviews, "Reviewed: {} (see reviews)"),
+            (self.waiting_reviews, "Waiting for the next load or build: {}, in " + inbox),
+            (self.unmatched_reviews, "Set aside: {} that fit no flag (see unmatched_reviews)"),
+            (self.foreign_reviews, "Not applied: {} on another warehouse, kept in " + inbox),
+        )
+        return [text.replace("{}", counted(n, "decision"), 1) for n, text in texts if n]
+
 
 def read_status(con: DuckDBPyConnection, path: Path) -> Status:
+    inbox = show_waiting(con, path)
     loaded = con.execute(
         "SELECT kind, count(*), sum(row_count) FROM sources GROUP BY kind ORDER BY kind"
     ).fetchall()
@@ -77,4 +96,8 @@ def read_status(con: DuckDBPyConnection, path: Path) -> Status:
         built_at=scalar(con, "SELECT strftime(max(started_at), '%Y-%m-%d %H:%M') FROM runs"),
         stale_tables=[s.writes[0] for s in possible if fresh.was_built(s) and fresh.is_stale(s)],
         unbuilt_tables=[step.writes[0] for step in possible if not fresh.was_built(step)],
+        reviews=scalar(con, "SELECT count(*) FROM reviews"),
+        waiting_reviews=len(inbox.new.get("reviews", ())),
+        unmatched_reviews=scalar(con, "SELECT count(*) FROM unmatched_reviews"),
+        foreign_reviews=inbox.foreign,
     )

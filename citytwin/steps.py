@@ -62,18 +62,32 @@ STEPS = (
         writes=("floor_context",),
     ),
     Step(
+        "buildings.reviewed_floors",
+        None,
+        reads=("buildings", "building_features"),
+        optional=("reviews",),
+        writes=("reviewed_floors",),
+    ),
+    Step(
         "buildings.floor_predictions",
         "floors",
         reads=("buildings", "building_features", "floor_context"),
-        optional=("floor_tuning", "loaded_models"),
+        optional=("floor_tuning", "loaded_models", "reviewed_floors"),
         writes=("floor_predictions", "floor_models"),
     ),
     Step(
-        "buildings.record_flags",
-        "floors",
+        "buildings.floor_doubts",
+        None,
         reads=("buildings", "building_features", "floor_predictions"),
         optional=("points",),
-        writes=("record_flags",),
+        writes=("floor_doubts",),
+    ),
+    Step(
+        "buildings.record_flags",  # which also keeps known_flags, its memory of earlier builds
+        "floors",
+        reads=("buildings", "building_features", "floor_predictions", "floor_doubts"),
+        optional=("reviews",),
+        writes=("record_flags", "corrections"),
     ),
     Step(
         "objects.object_shapes",

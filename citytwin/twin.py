@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import datetime
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
+from citytwin.decisions import new_decision
 from citytwin.freshness import Freshness
 from citytwin.queries import as_frame, querying
+from citytwin.reviews import Receipt, accept, writing
 from citytwin.status import Status, read_status
 from citytwin.steps import TARGETS, WRITER, steps_for
-from warehouse.connection import connect_read_only, require_file, transaction
+from warehouse.connection import connect_read_only, require_file
 from warehouse.errors import CitytwinError
 from warehouse.messages import Progress, listed, no_progress
 
@@ -31,12 +33,19 @@ if TYPE_CHECKING:
     from warehouse.loading.load import LoadReport
 
 Files = str | Path | Iterable[str | Path]
+MOMENT = 0.25  # seconds: time for a query to end, not for a build
 
 
 class Twin:
-    """One warehouse file. Each call opens and closes it; only `table` keeps it open."""
+    """One warehouse file. Each call opens and closes it; only `table` keeps it open.
 
-    def __init__(self, path: str | Path, progress: Progress | None = None) -> None:
+    A call that reads waits `wait` seconds for a load or a build, and then raises Busy.
+    """
+
+    def __init__(
+        self, path: str | Path, progress: Progress | None = None, *, wait: float | None = None
+    ) -> None:
+        self._wait = wait
         self.path = Path(path).expanduser().absolute()
         self._progress = progress or no_progress
         self._ibis: IbisTables | None = None
@@ -151,15 +160,46 @@ class Twin:
         from citytwin.explain import explain
 
         self._require_build()
-        with connect_read_only(self.path) as con:
+        with connect_read_only(self.path, self._wait) as con:
             return explain(con, str(building_id))
+
+    def review(
+        self,
+        flag_id: str | int,
+        decision: str,
+        *,
+        floors: int | None = None,
+        reviewer: str | None = None,
+        note: str = "",
+        seen: Mapping[str, Any] | None = None,
+    ) -> Receipt:
+        """Keep a decision on a flag, even during a build: confirm, correct, visit or undo.
+
+        `seen` is the row that the reviewer had on screen: of record_flags, with recorded_floors
+        and floors. With it the call is quickest, and leaves folding in to the next write.
+        """
+        decided = new_decision(flag_id, decision, floors, reviewer, note, seen)
+        receipt = accept(self.path, decided, MOMENT if seen is None else 0)
+        with suppress(CitytwinError):  # the decision is safe, whatever happens now
+            if seen is None and receipt.checked:
+                self.fold_reviews()
+            elif self._ibis:
+                self._ibis.disconnect()
+                self._ibis.reconnect()
+        return receipt
+
+    def fold_reviews(self) -> None:
+        """Move waiting decisions into the file, for other clients and copies. Busy if in use."""
+        require_file(self.path)
+        with self._writing(MOMENT):
+            pass
 
     def save_model(self, out: str | Path) -> None:
         """Write the floor model as JSON, for `load("model", ...)` in another warehouse."""
         from warehouse.export import export_model
 
         self._require_build()
-        with connect_read_only(self.path) as con:
+        with connect_read_only(self.path, self._wait) as con:
             export_model(con, Path(out).expanduser(), self.path)
 
     def sql(self, query: str, parameters: Any = None) -> pd.DataFrame:
@@ -170,7 +210,7 @@ class Twin:
     @contextmanager
     def relation(self, query: str, parameters: Any = None) -> Iterator[DuckDBPyRelation]:
         """A query as a DuckDB relation, for Arrow, Polars or results larger than memory."""
-        with querying(self.path, query, parameters) as (_, rows):
+        with querying(self.path, query, parameters, self._wait) as (_, rows):
             yield rows
 
     def export(self, table_or_query: str | ibis.Table, out: str | Path) -> ExportReport:
@@ -180,7 +220,7 @@ class Twin:
         query = table_or_query if isinstance(table_or_query, str) else table_or_query.compile()
         if query.strip().isidentifier():
             query = f"FROM {query}"
-        with querying(self.path, query) as (con, rows):
+        with querying(self.path, query, wait=self._wait) as (con, rows):
             return export(con, rows, Path(out).expanduser(), self.path)
 
     def dashboard(self, port: int = 8501, *, basemap: bool = False) -> None:
@@ -192,14 +232,14 @@ class Twin:
 
     def status(self) -> Status:
         """What is loaded, built, stale and rejected."""
-        with connect_read_only(self.path) as con:
+        with connect_read_only(self.path, self._wait) as con:
             return read_status(con, self.path)
 
     def table(self, name: str) -> ibis.Table:
         """An ibis table. It keeps other programs from writing the file until `close`."""
         from citytwin.ibis_tables import IbisTables
 
-        self._ibis = self._ibis or IbisTables(self.path)
+        self._ibis = self._ibis or IbisTables(self.path, self._wait)
         return self._ibis.table(name)
 
     def close(self) -> None:
@@ -217,7 +257,7 @@ class Twin:
         return f"Twin({str(self.path)!r})"
 
     def _require_build(self, table: str = "floor_predictions") -> None:
-        with connect_read_only(self.path) as con:
+        with connect_read_only(self.path, self._wait) as con:
             fresh = Freshness(con)
         if fresh.has_newer_files(WRITER[table]) or not fresh.was_built(WRITER[table]):
             raise CitytwinError(
@@ -225,11 +265,11 @@ class Twin:
             )
 
     @contextmanager
-    def _writing(self) -> Iterator[DuckDBPyConnection]:
+    def _writing(self, wait: float | None = None) -> Iterator[DuckDBPyConnection]:
         if self._ibis:
             self._ibis.disconnect()
         try:
-            with transaction(self.path) as con:
+            with writing(self.path, wait) as con:
                 yield con
         finally:
             if self._ibis:

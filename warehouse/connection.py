@@ -15,6 +15,8 @@ from duckdb import DuckDBPyConnection
 from warehouse.errors import CitytwinError
 from warehouse.migrations import current_version, migrate, stand_in_for_new_tables, stored_version
 from warehouse.sql import literal
+from warehouse.writer_intent import POLL_SECONDS, intending_to_write
+from warehouse.writer_intent import writer_waiting as writer_waiting
 
 LOCK_WAIT_SECONDS = 5.0
 SETTINGS = {
@@ -25,6 +27,10 @@ SETTINGS = {
 _writers: dict[Path, threading.RLock] = defaultdict(threading.RLock)
 
 
+class Busy(CitytwinError):
+    """Another program holds the warehouse. The same call can succeed later."""
+
+
 def require_file(path: Path) -> None:
     if not path.exists():
         raise CitytwinError(
@@ -32,34 +38,56 @@ def require_file(path: Path) -> None:
         )
 
 
-def connect_read_only(path: Path) -> DuckDBPyConnection:
-    """Open for queries, after migrating an older file. The caller closes it."""
+def connect_read_only(path: Path, wait: float | None = None) -> DuckDBPyConnection:
+    """Open for queries, after migrating an older file. The caller closes it.
+
+    Writers go first. Raises Busy if the file is not free within `wait` seconds.
+    """
     require_file(path)
-    con, version = _open_checked(path)
+    deadline = _deadline(wait)
+    while writer_waiting(path):
+        if time.monotonic() > deadline:
+            raise Busy(f"{path} is in use by a load or a build. Let it finish, and retry.")
+        time.sleep(POLL_SECONDS)
+    con, version = _open_checked(path, deadline)
     if version < current_version():
         con.close()
         # It fails for a file that cannot be written, such as an archive's or a colleague's.
-        with suppress(CitytwinError), transaction(path):  # which migrates
+        with suppress(CitytwinError), transaction(path, wait):  # which migrates
             pass
-        con, version = _open_checked(path)
+        con, version = _open_checked(path, _deadline(wait))
         if version < current_version():
             stand_in_for_new_tables(con)
+    else:  # SHIM
+        stand_in_for_new_tables(con)
     return con
 
 
 @contextmanager
-def transaction(path: Path) -> Iterator[DuckDBPyConnection]:
+def transaction(path: Path, wait: float | None = None) -> Iterator[DuckDBPyConnection]:
     """Open for writing, creating the file if needed. All of the block is kept, or none of it."""
-    with _writers[path.resolve()], _transaction(path) as con:
-        yield con
+    turn = _writers[path.resolve()]
+    if not turn.acquire(timeout=-1 if wait is None else wait):
+        raise Busy(f"{path} is in use by another thread. Let it finish, and retry.")
+    try:
+        deadline = _deadline(wait)
+        with intending_to_write(path, deadline), _transaction(path, deadline) as con:
+            yield con
+    finally:
+        turn.release()
+
+
+def _deadline(wait: float | None) -> float:
+    return time.monotonic() + (LOCK_WAIT_SECONDS if wait is None else wait)
 
 
 @contextmanager
-def _transaction(path: Path) -> Iterator[DuckDBPyConnection]:
+def _transaction(path: Path, deadline: float) -> Iterator[DuckDBPyConnection]:
     is_new = not path.exists()
     if not is_new:
-        _open_checked(path)[0].close()  # opening someone else's file to write could change it
-    con = _open(path, read_only=False)
+        # Opening someone else's file to write could change it.
+        _open_checked(path, deadline)[0].close()
+    con = _open(path, deadline, read_only=False)
     version = None
     try:
         load_spatial(con)
@@ -87,8 +115,8 @@ def load_spatial(con: DuckDBPyConnection) -> None:
     con.execute(f"INSTALL {literal(folder / 'spatial.duckdb_extension')}; LOAD spatial")
 
 
-def _open_checked(path: Path) -> tuple[DuckDBPyConnection, int]:
-    con = _open(path, read_only=True)
+def _open_checked(path: Path, deadline: float) -> tuple[DuckDBPyConnection, int]:
+    con = _open(path, deadline, read_only=True)
     try:
         return con, stored_version(con, path)
     except BaseException:
@@ -96,14 +124,13 @@ def _open_checked(path: Path) -> tuple[DuckDBPyConnection, int]:
         raise
 
 
-def _open(path: Path, read_only: bool) -> DuckDBPyConnection:
+def _open(path: Path, deadline: float, read_only: bool) -> DuckDBPyConnection:
     if path.suffix.lower() not in (".duckdb", ".db", ".ddb"):
         # DuckDB would open town.csv as a view in memory, and keep nothing that is written.
         raise CitytwinError(
             f"{path} is not a warehouse name. The warehouse comes first in every command, and "
             "its name ends in .duckdb."
         )
-    deadline = time.monotonic() + LOCK_WAIT_SECONDS
     while True:
         try:
             con = duckdb.connect(path.resolve(), read_only=read_only, config=dict(SETTINGS))
@@ -115,10 +142,10 @@ def _open(path: Path, read_only: bool) -> DuckDBPyConnection:
                     f"folder exists and can be written. {error}"
                 ) from error
             if time.monotonic() > deadline:
-                raise CitytwinError(
+                raise Busy(
                     f"{path} is in use by {holder}. Close it there, or let it finish, and retry."
                 ) from error
-            time.sleep(0.1)
+            time.sleep(POLL_SECONDS)
         else:
             con.execute("SET enable_progress_bar = false")
             return con

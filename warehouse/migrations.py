@@ -7,7 +7,7 @@ from duckdb import DuckDBPyConnection
 
 from warehouse.errors import CitytwinError
 from warehouse.schema import LOADED, create_table, declared_tables, existing_tables
-from warehouse.sql import scalar
+from warehouse.sql import scalar, sql_file
 
 # Named here, and not taken from the declarations, which later formats will change.
 TABLES_OF_FORMAT_1 = """
@@ -38,6 +38,12 @@ def _add_tables(con: DuckDBPyConnection) -> None:
             con.execute(f"ALTER {taken[name]} {name} RENAME TO {own}")
         if table.group == LOADED:
             create_table(con, name)
+    _adopt_flags(con)
+
+
+def _adopt_flags(con: DuckDBPyConnection) -> None:
+    if "record_flags" in existing_tables(con):
+        con.execute(f"INSERT INTO known_flags BY NAME {sql_file('warehouse', 'flags_of_format_1')}")
 
 
 # MIGRATIONS[0] takes format 1 to format 2, and so on. To change a stored table, append a step
@@ -51,6 +57,8 @@ def stand_in_for_new_tables(con: DuckDBPyConnection) -> None:
     for name, table in declared_tables().items():
         if table.group == LOADED and name not in existing:
             con.execute(f"CREATE TEMP TABLE {name} ({table.definition})")
+    if "known_flags" not in existing:
+        _adopt_flags(con)
 
 
 def current_version() -> int:
@@ -87,3 +95,8 @@ def migrate(con: DuckDBPyConnection, version: int) -> None:
         for step in MIGRATIONS[version - 1 :]:
             step(con)
         con.execute(f"UPDATE warehouse_info SET format_version = {current_version()}")
+    elif "known_flags" not in (existing := existing_tables(con)):  # SHIM
+        for name, table in declared_tables().items():
+            if table.group == LOADED and name not in existing:
+                create_table(con, name)
+        _adopt_flags(con)

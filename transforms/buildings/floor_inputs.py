@@ -22,11 +22,11 @@ def read_inputs(con: DuckDBPyConnection) -> pd.DataFrame:
         SELECT
             building_id,
             floors::DOUBLE AS recorded,
-            CASE WHEN floors BETWEEN 1 AND {MOST_FLOORS} AND other_floors IS NULL
-                THEN floors::DOUBLE
-            END AS label,
+            CASE WHEN reviewed IS NOT NULL THEN reviewed
+                WHEN floors BETWEEN 1 AND {MOST_FLOORS} AND other_floors IS NULL THEN floors
+            END::DOUBLE AS label,
             -- By the id alone, so that no record can move a building to another fold.
-            CASE WHEN floors IS NULL THEN {ALL_RECORDS}
+            CASE WHEN coalesce(floors, reviewed) IS NULL THEN {ALL_RECORDS}
                 ELSE 1 + md5_number_lower(id_key) % {FOLDS}
             END::INTEGER AS model,
             {", ".join(COLUMNS)},
@@ -35,6 +35,7 @@ def read_inputs(con: DuckDBPyConnection) -> pd.DataFrame:
         JOIN floor_context USING (building_id)
         JOIN (SELECT building_id, id_key, given_floors AS floors, other_floors FROM buildings)
             USING (building_id)
+        LEFT JOIN (SELECT building_id, floors AS reviewed FROM reviewed_floors) USING (building_id)
         ORDER BY id_key
     """).df()
     extra = rows.pop("extra_features").dropna()
