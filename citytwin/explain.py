@@ -32,10 +32,10 @@ class Explanation:
             return "Knowing nothing"
         return f"Its height, {self.height:.1f} m, alone"
 
-    @property
-    def main_effects(self) -> list[tuple[str, float]]:
+    def main_effects(self, most: int | None = None) -> list[tuple[str, float]]:
         """The effects in words, with the small ones summed."""
         large = self.effects["floors"].abs() >= SMALLEST_SHOWN
+        large &= large.cumsum() <= (most or len(large))
         named = [(f"{e.feature}: {e.value}", e.floors) for e in self.effects[large].itertuples()]
         if not large.all():
             named.append(("the other features", self.effects["floors"][~large].sum()))
@@ -51,7 +51,7 @@ class Explanation:
             "",
             f"  {self.start:5.2f}  {self.basis}",
         ]
-        lines += [f"  {floors:+5.2f}  {cause}" for cause, floors in self.main_effects]
+        lines += [f"  {floors:+5.2f}  {cause}" for cause, floors in self.main_effects()]
         lines.append(f"  {row.floors_exact:5.2f}  before rounding")
         if len(self.alike):
             alike = self.alike.dropna(axis=1, how="all").round(1).astype(object).fillna("")

@@ -1,5 +1,7 @@
 """The script that Streamlit runs at every click: navigation, and waiting for builds."""
 
+import time
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -57,6 +59,9 @@ def watch(twin: Twin) -> None:
 
 def main() -> None:
     twin = Twin(shell.warehouse_path(), wait=shell.WAIT)
+    with suppress(CitytwinError):  # which the page reports
+        if is_busy(twin):
+            twin = Twin(twin.path, wait=0)  # or each of a page's queries would wait in vain
     st.set_page_config(page_icon=HERE / "icon.svg", layout="wide", initial_sidebar_state=210)
     st.logo(HERE / "logo.svg", size="large", icon_image=HERE / "icon.svg")
     st.html(HERE / "style.css")
@@ -73,6 +78,8 @@ def main() -> None:
     st.navigation([home, *pages]).run()
     st.session_state["just_drawn"] = True
     watch(twin)
+    # Scripts that drive the browser wait for this to change.
+    st.sidebar.html(f'<span data-run="{time.monotonic_ns()}"></span>')
 
 
 main()

@@ -11,7 +11,7 @@ from citytwin.browse.shapes import Camera, Shape, outlines
 from dashboard import maps, shell, theme
 
 LEFT_OUT = "#dde3e7"
-MATTE = {"ambient": 0.62, "diffuse": 0.5, "shininess": 1, "specularColor": [0, 0, 0]}
+MATTE = {"ambient": 0.72, "diffuse": 0.36, "shininess": 1, "specularColor": [0, 0, 0]}
 
 city_of = shell.cached(read_city)
 
@@ -35,7 +35,7 @@ def deck(
             get_polygon="rings",
             get_elevation="height",
             get_fill_color="colour",
-            get_line_color=[*theme.rgb(theme.INK), 45],
+            get_line_color="[colour[0] * 0.7, colour[1] * 0.7, colour[2] * 0.7]",
             extruded=True,
             wireframe=True,
             material=MATTE,

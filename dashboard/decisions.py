@@ -1,7 +1,5 @@
 """The buttons that decide a flag. Each saves in its callback, before anything is drawn."""
 
-import getpass
-
 import streamlit as st
 
 from citytwin import CitytwinError, Twin
@@ -12,10 +10,16 @@ from dashboard import text
 def controls(twin: Twin, flag: Flag) -> None:
     # Keys name the flag, so that a late or second click cannot decide the next one.
     state, key = st.session_state, flag["flag_id"]
-    state["reviewer"] = state.setdefault("last_reviewer", getpass.getuser())
+    state["reviewer"] = state.setdefault("last_reviewer", "")
     with st.container(border=True, key="decide"):
         name, note = st.columns([1, 2.6])
-        name.text_input("Your name", key="reviewer", max_chars=100, on_change=_remember_name)
+        name.text_input(
+            "Your name",
+            key="reviewer",
+            max_chars=100,
+            placeholder="Else your login name",
+            on_change=_remember_name,
+        )
         note.text_input("Note", key=f"note {key}", max_chars=1000, placeholder="Optional")
         with st.container(horizontal=True, vertical_alignment="center"):
 
@@ -67,12 +71,10 @@ def _remember_name() -> None:
 
 def _decide(twin: Twin, flag: Flag, decision: str) -> None:
     state, key = st.session_state, flag["flag_id"]
-    reviewer = state.get("reviewer", state["last_reviewer"]).strip()
+    reviewer = state.get("reviewer", state["last_reviewer"])
     floors = state.get(f"floors {key}") if decision == "correct" else None
-    note = state.get(f"note {key}", "").strip() or None
+    note = state.get(f"note {key}", "")
     try:
-        if not reviewer:
-            raise CitytwinError("Enter your name first.")
         twin.review(key, decision, floors=floors, reviewer=reviewer, note=note, seen=flag)
     except CitytwinError as error:
         state["receipt"] = f"Not saved. {error}", "warning"

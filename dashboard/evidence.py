@@ -121,7 +121,7 @@ def side(twin: Twin, outline: shapely.Geometry, building: pd.Series | None, pixe
                     names, {"type": "text", "color": colour, "fontWeight": 600}, text={"field": "n"}
                 )
     with st.container(gap=None, key="side_view"):
-        st.vega_lite_chart({"layer": layers, "height": pixels, "padding": 2})
+        st.vega_lite_chart({"layer": layers, "height": pixels})
         text.legend(legend)
     if view.points.empty:
         text.write("No scan covers it. The block is drawn from its given height.", "muted")
@@ -138,7 +138,7 @@ def reasons(twin: Twin, building: pd.Series) -> None:
         return
     why, alike = st.tabs([f"Why {whole(building['floors'])}?", "Alike buildings"])
     with why:
-        steps = [(cause.replace("_", " "), f"{n:+.2f}") for cause, n in explanation.main_effects]
+        steps = [(cause.replace("_", " "), f"{n:+.2f}") for cause, n in explanation.main_effects(5)]
         first = (explanation.basis, f"{explanation.start:.2f}")
         text.ledger([first, *steps, ("Floors before rounding", f"{building['floors_exact']:.2f}")])
         st.caption(f"Method: {text.plain(building['method'])}.")

@@ -7,9 +7,9 @@ import pandas as pd
 import shapely
 
 from citytwin.browse.city import known
+from citytwin.browse.state import reading
 from citytwin.explain import Explainer
 from citytwin.twin import Twin
-from warehouse.connection import connect_read_only
 from warehouse.points import GROUND_CLASS, points_in
 
 MARGIN = 3.0  # m around the footprint
@@ -30,7 +30,7 @@ def side_view(twin: Twin, outline: shapely.Geometry, ground_z: float | None) -> 
     length = float(np.linalg.norm(side))
     direction = side / length
     around = outline.buffer(MARGIN, quad_segs=2)
-    with connect_read_only(twin.path, wait=twin.wait) as con:
+    with reading(twin) as con:
         found = points_in(con, around.bounds)
     x, y, z, classes = (found[name] for name in ("x", "y", "z", "classification"))
     is_ground, inside = classes == GROUND_CLASS, shapely.contains_xy(outline, x, y)
@@ -56,7 +56,7 @@ def floor_levels(height: float | None, floors: float | None) -> list[float]:
 
 
 def read_explainer(twin: Twin) -> Explainer:
-    with connect_read_only(twin.path, wait=twin.wait) as con:
+    with reading(twin) as con:
         return Explainer(con)
 
 

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from citytwin.browse.state import filled_tables
+from citytwin.browse.state import filled_tables, reading
 from citytwin.status import Status, read_status
 from citytwin.twin import Twin
-from warehouse.connection import connect_read_only
 from warehouse.sql import scalar
 
 COUNTED = {
@@ -56,7 +55,7 @@ class Summary:
 def read_summary(twin: Twin) -> Summary:
     filled = filled_tables(twin)
     floors, records, agreeing = pd.DataFrame(), 0, 0
-    with connect_read_only(twin.path, wait=twin.wait) as con:
+    with reading(twin) as con:
         status = read_status(con, twin.path)
         counts = {
             label: scalar(con, f"SELECT count(*) FROM {table}")

@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+from duckdb import DuckDBPyConnection
+
 from citytwin.twin import Twin
 from warehouse.connection import Busy, connect_read_only
 from warehouse.schema import declared_tables, existing_tables
 
-__all__ = ["Busy", "filled_tables", "is_busy", "stamp"]
+__all__ = ["Busy", "filled_tables", "is_busy", "reading", "stamp"]
 
 
 def stamp(path: Path) -> tuple[int, ...]:
@@ -21,6 +23,11 @@ def stamp(path: Path) -> tuple[int, ...]:
     return tuple(numbers)
 
 
+def reading(twin: Twin) -> DuckDBPyConnection:
+    """For a `with` block. It does not see the reviews that are still in the inbox."""
+    return connect_read_only(twin.path, twin._wait)
+
+
 def is_busy(twin: Twin) -> bool:
     try:
         connect_read_only(twin.path, wait=0).close()
@@ -30,7 +37,7 @@ def is_busy(twin: Twin) -> bool:
 
 
 def filled_tables(twin: Twin) -> frozenset[str]:
-    with connect_read_only(twin.path, wait=twin.wait) as con:
+    with reading(twin) as con:
         return frozenset(
             table
             for table in existing_tables(con) & declared_tables().keys()

@@ -59,14 +59,18 @@ def _chosen(city: City) -> pd.Series | None:
     return building
 
 
+def _go_to(building_id: str) -> None:
+    st.query_params["building"], st.session_state["on_map"] = building_id, None
+
+
 def _search(city: City) -> None:
     def choose() -> None:
         if st.session_state["match"]:
-            st.query_params["building"] = st.session_state["match"]
+            _go_to(st.session_state["match"])
 
     def find() -> None:
         if len(found := city.search(st.session_state["search"])) == 1:
-            st.query_params["building"] = found["building_id"].iloc[0]
+            _go_to(found["building_id"].iloc[0])
 
     words = st.text_input(
         "Search",
@@ -190,6 +194,6 @@ def _introduce(city: City) -> None:
                 key=f"doubted {row['building_id']}",
                 type="tertiary",
                 icon=":material/location_on:",
-                on_click=st.query_params.update,
-                kwargs={"building": row["building_id"]},
+                on_click=_go_to,
+                args=(row["building_id"],),
             )

@@ -9,6 +9,7 @@ import streamlit as st
 
 from citytwin import Twin
 from citytwin.browse import flags, shapes
+from citytwin.browse.city import City
 from citytwin.browse.flags import STATUSES, TO_DO, Flag, Tally, kind_name, name_of
 from citytwin.browse.state import Busy
 from dashboard import city_map, decisions, evidence, shell, text
@@ -16,7 +17,8 @@ from dashboard import city_map, decisions, evidence, shell, text
 LISTED = 9
 SHOWN = {"To review": TO_DO} | {n: (s,) for s, n in STATUSES.items()} | {"All statuses": ()}
 FORMATS = {"xlsx": "Excel workbook", "csv": "CSV file", "gpkg": "GeoPackage"}
-NEIGHBOURS = 60
+NEIGHBOURS = 100
+MAP_HEIGHT = 190
 
 
 def show(twin: Twin) -> None:
@@ -39,11 +41,10 @@ def show(twin: Twin) -> None:
     with progress:
         _progress(twin, state["tally"])
     with case:
-        with st.container():  # keeps the elements below in their places
-            decisions.receipt(twin)
         if flag:
             _case(twin, flag)
         else:
+            decisions.receipt(twin)
             finished = statuses == TO_DO and not state["tally"].count(TO_DO)
             text.write(
                 "Every flag is decided." if finished else "No flag is in this list.", "heading"
@@ -160,6 +161,8 @@ def _progress(twin: Twin, tally: Tally) -> None:
 def _case(twin: Twin, flag: Flag) -> None:
     top = st.container()
     decisions.controls(twin, flag)  # before the evidence, which a build may hold up
+    with st.container():  # below the buttons, which must not move between clicks
+        decisions.receipt(twin)
     with top:
         who, counts = st.columns(2, vertical_alignment="center")
         reason = flag["reason"] or STATUSES[flag["status"]]
@@ -176,22 +179,27 @@ def _case(twin: Twin, flag: Flag) -> None:
             evidence.numbers(building)
     outline = flag["geom"] if building is None else building["geom"]
     left, right = st.columns(2, gap="medium")
-    with left:
-        if outline is not None and outline.area:
-            evidence.side(twin, outline, building, 330)
-    with right:
-        if outline is not None:
-            place = shapely.get_coordinates(outline.centroid)
-            height = 0 if building is None else np.nan_to_num(building["height"])
-            scale, everything = city.colourings[0].scale, np.ones(len(city.rows), dtype=bool)
-            drawn = shapes.blocks(city, city.nearest(*place[0], NEIGHBOURS), scale, everything)
-            camera = shapes.camera(city, place, 200, least_span=max(110, 3 * height))
-            deck = city_map.deck(city, drawn, list(scale.legend.values()), camera, outline, height)
-            st.pydeck_chart(deck, height=200)
-        if building is not None:
+    if outline is not None and outline.area:
+        with left:
+            evidence.side(twin, outline, building, 390)
+        with right:
+            _surroundings(
+                city, outline, 0 if building is None else np.nan_to_num(building["height"])
+            )
+    if building is not None:
+        with right:
             evidence.reasons(twin, building)
     if flag["status"] != "new":
         with suppress(Busy):
             if len(earlier := flags.history(twin, flag["flag_id"])):
                 st.subheader("Decisions so far", anchor=False)
                 text.table(earlier)
+
+
+def _surroundings(city: City, outline: shapely.Geometry, height: float) -> None:
+    place = shapely.get_coordinates(outline.centroid)
+    scale, everything = city.colourings[0].scale, np.ones(len(city.rows), dtype=bool)
+    drawn = shapes.blocks(city, city.nearest(*place[0], NEIGHBOURS), scale, everything)
+    camera = shapes.camera(city, place, MAP_HEIGHT, least_span=max(90, 4 * height))
+    deck = city_map.deck(city, drawn, list(scale.legend.values()), camera, outline, height)
+    st.pydeck_chart(deck, height=MAP_HEIGHT)

@@ -4,7 +4,9 @@ import shutil
 
 import pytest
 
+import citytwin
 from tests.dashboard.driving import Server, Visit, launch_browser
+from tests.dashboard.street import build_street
 
 
 @pytest.fixture(scope="session")
@@ -50,3 +52,14 @@ def visit(browser):
     for done in visits:
         done.page.context.close()
     assert [problem for done in visits for problem in done.errors + done.foreign] == []
+
+
+@pytest.fixture(scope="session")
+def street_file(tmp_path_factory):
+    return build_street(tmp_path_factory.mktemp("street")).path
+
+
+@pytest.fixture
+def street(street_file, tmp_path):
+    """A copy of the street, free to change."""
+    return citytwin.open(shutil.copy(street_file, tmp_path))

@@ -57,7 +57,13 @@ class Visit:
         self.page.route(lambda url: not self._is_ours(url), lambda route: route.abort())
         self.page.on("request", self._note)
         self.page.on("websocket", self._note)
+        self.page.on("console", self._note_error)
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+
+    def _note_error(self, message):
+        # A chart that fails in the browser is only logged. So is a server that a test killed.
+        if message.type == "error" and "Error" in message.text and "WebSocket" not in message.text:
+            self.errors.append(message.text)
 
     def _is_ours(self, url):
         parts = urlsplit(url)
@@ -70,13 +76,20 @@ class Visit:
 
     def open(self, path):
         self.page.goto(f"{self.server.url}/{path}")
-        self.page.locator("h1").wait_for()
+        self.page.locator("[data-run]").wait_for(state="attached")
         self.settle()
 
     def go(self, title):
         """To another page by the menu, which is quicker than `open`."""
         self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
         self.page.get_by_role("heading", name=title, level=1).wait_for()
+        self.settle()
+
+    def after(self, act):
+        """Do something that runs the script, and wait until that run has drawn the page."""
+        before = self.page.locator("[data-run]").last.get_attribute("data-run")
+        act()
+        self.page.locator(f'[data-run]:not([data-run="{before}"])').wait_for(state="attached")
         self.settle()
 
     def settle(self):

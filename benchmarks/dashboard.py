@@ -1,0 +1,105 @@
+"""Each page and click in Chromium, on the demo town and on 200,000 synthetic buildings.
+
+    python -m benchmarks.dashboard [REPEATS]
+
+A time runs from the click until the script has finished and the browser has drawn a frame.
+"""
+
+import shutil
+import statistics
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import geopandas as gpd
+import pandas as pd
+
+import citytwin
+from benchmarks.inputs import cached, town
+from citytwin.demo import run_demo
+from tests.dashboard.driving import Server, Visit, launch_browser
+
+PAGES = ("Floors", "Review", "Model", "Objects", "Rooms", "SQL", "Overview")
+
+
+def demo() -> Path:
+    return cached("dashboard_demo", lambda folder: run_demo(folder, say=str)) / "town.duckdb"
+
+
+def city() -> Path:
+    """The demo with other buildings. Their heights are given, but its scan covers one corner."""
+
+    def write(folder: Path) -> None:
+        files = town(109, 0)
+        truth = pd.read_csv(files / "truth.csv", dtype={"building_id": str})
+        heights = (truth["eave"] + 0.7 * truth["rise"]).set_axis(truth["building_id"])
+        footprints = gpd.read_parquet(files / "footprints.parquet")
+        footprints.assign(height=footprints["id"].map(heights)).to_parquet(folder / "city.parquet")
+        twin = citytwin.open(shutil.copy(demo(), folder))
+        twin.load("buildings", folder / "city.parquet", replace=True)
+        twin.load("units", files / "units.csv", replace=True)
+        twin.load("census", files / "neighbourhoods.gpkg", replace=True)
+        twin.load("records", files / "register.csv", replace=True)
+        twin.build("floors")
+
+    return cached("dashboard_city", write) / "town.duckdb"
+
+
+def actions(tab: Visit, turn: int) -> Iterator[tuple[str, Callable[[], object]]]:
+    page = tab.page
+
+    def click(role: str, name: str) -> Callable[[], None]:
+        return page.get_by_role(role, name=name).first.click
+
+    def search() -> None:
+        page.get_by_label("Search", exact=True).fill(f"09991000000000{10 + turn}")
+        page.keyboard.press("Enter")
+
+    for title in PAGES:
+        yield f"page {title}", click("link", title)
+        if title == "Floors":
+            yield "colour the map", click("radio", "Disagreement")
+            yield "select a building", search
+        elif title == "Review":
+            yield "open a flag", page.locator(".st-key-queue button").nth(1 + turn % 8).click
+            yield "decide", click("button", "Needs a visit")
+            yield "undo", click("button", "Undo")
+
+
+def measure(warehouse: Path, repeats: int) -> dict[str, list[float]]:
+    seconds = defaultdict(list)
+    with TemporaryDirectory() as scratch, launch_browser() as browser:
+        server = Server(shutil.copy(warehouse, scratch))
+        try:
+            tab = Visit(browser, server)
+            start = time.perf_counter()
+            tab.open("overview")
+            seconds["open the dashboard"].append(time.perf_counter() - start)
+            for turn in range(1 + repeats):
+                for name, act in actions(tab, turn):
+                    start = time.perf_counter()
+                    tab.after(act)
+                    tab.page.evaluate("new Promise(requestAnimationFrame)")
+                    seconds[name].append(time.perf_counter() - start)
+                tab.open("overview")  # a new session, so that each turn starts alike
+            assert not tab.errors, tab.errors
+        finally:
+            server.kill()
+    return seconds
+
+
+def main(repeats: int = 3) -> None:
+    small, large = (measure(warehouse, repeats) for warehouse in [demo(), city()])
+    print(f"{'seconds':<20}{'first time: demo, city, ratio':>30}{'later, median':>24}")
+    for name in small:
+        pairs = [(small[name][0], large[name][0])]
+        if small[name][1:]:
+            pairs.append((statistics.median(small[name][1:]), statistics.median(large[name][1:])))
+        print(f"{name:<26}" + "".join(f"{a:10.2f}{b:7.2f}{b / a:7.2f}" for a, b in pairs))
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
