@@ -9,7 +9,7 @@ from ml.objects.bounds import extents
 from ml.objects.hierarchy import dendrogram
 from ml.objects.matching import Matches, best_models
 from ml.objects.matrix import Matrix, compare_within
-from ml.objects.visible import seen_from_above
+from ml.objects.model_cloud import model_cloud
 from transforms.objects.clouds import compare, hierarchy_rows, read_clouds
 from transforms.objects.objects import cut_sql
 from transforms.objects.thresholds import threshold
@@ -19,7 +19,7 @@ from warehouse.schema import append, create_table, replace_table
 from warehouse.sql import scalar
 
 SPACINGS = 1.2  # closer than the groups' default, since only one side of a match is noisy
-GROUPING_SPACING = 0.1  # m: models are grouped as a dense scan would see them
+MODELS_ALIKE = 0.1  # m
 
 
 def run(build: Build) -> None:
@@ -48,9 +48,9 @@ def _match_all(build: Build) -> None:
 
     def scanned(spacing: float) -> list[np.ndarray]:
         """An aerial scan never sees an underside, so neither may the comparison."""
-        return [seen_from_above(vertices, faces, spacing) for vertices, faces in meshes]
+        return [model_cloud(vertices, faces, spacing) for vertices, faces in meshes]
 
-    groups = _model_groups(build, scanned(GROUPING_SPACING), GROUPING_SPACING)
+    groups = _model_groups(build, scanned(2 * MODELS_ALIKE), MODELS_ALIKE)
     replace_table(con, "cad_groups", pa.table({"model": names, "group_id": groups}))
     create_table(con, "object_matches")
     objects, compared = read_clouds(build), 0
