@@ -1,13 +1,16 @@
 """Cluster rooms, by the paper's recipe or by ours."""
 
+from contextlib import suppress
+
 import numpy as np
 
-from ml.spaces.affinity import find_exemplars
+from ml.spaces.affinity import NotConverged, find_exemplars
 from ml.spaces.scaling import Columns, paper_points, room_points
 
 PAPER_PREFERENCE = -50.0
 COST_PER_ROOM, LEAST_COST = 0.02, 1.0  # of a cluster, in squared distance
-MOST_CLUSTERS, DEARER = 14, 1.15
+MOST_CLUSTERS = 14
+DEARER, MOST_PREFERENCES = 1.15, 30
 CANDIDATES = 400  # ample for so few clusters
 
 
@@ -28,11 +31,14 @@ def room_preference(rooms: int) -> float:
 
 
 def few_exemplars(points: np.ndarray, seed: int) -> np.ndarray:
-    """Lower the preference until the clusters are few enough to read as kinds of room."""
+    """Lower the preference until the messages settle, on few enough clusters to read as kinds."""
     preference = room_preference(len(points))
-    while True:
-        exemplars = find_exemplars(points, preference, seed, CANDIDATES)
-        excess = len(np.unique(exemplars)) / MOST_CLUSTERS
-        if excess <= 1:
-            return exemplars
+    for _ in range(MOST_PREFERENCES):
+        excess = 1.0
+        with suppress(NotConverged):
+            exemplars = find_exemplars(points, preference, seed, CANDIDATES)
+            excess = len(np.unique(exemplars)) / MOST_CLUSTERS
+            if excess <= 1:
+                return exemplars
         preference *= max(DEARER, excess)
+    raise NotConverged

@@ -11,13 +11,14 @@ PAPER_COLUMNS = re.compile(
     r"|(wall|door|window|curtain_wall|slab|virtual|stair|adjacent|access\d?)_count"
 )
 WEIGHTS = {
-    "size": 1.5,
+    "size": 1.0,
     "narrowness": 1.5,
     "ways": 1.5,
-    "daylight": 1.5,
+    "doors": 0.75,
+    "daylight": 1.25,
     "stair": 1.5,
-    "basement": 1.5,
-    "open": 1.0,
+    "basement": 1.25,
+    "open": 1.25,
     "headroom": 1.0,
 }
 
@@ -37,6 +38,7 @@ def room_traits(f: Columns) -> Columns:
         "size": np.tanh(np.log(f["area"] / 15)),
         "narrowness": np.log(f["elongation"].clip(2, 6.5)),
         "ways": np.log(f["access1_count"].clip(1, 5)),
+        "doors": np.log(f["door_count"].clip(1, 3)),
         "daylight": np.sign(f["outer_window_count"]),
         "stair": 1.0 * (f["stair_depth"] == 0),
         "basement": 1.0 * (f["entrance_level"] < 0),
