@@ -23,22 +23,22 @@ MODELS = ("kit_institute", "office_a", "digitalhub")
 PEER = Path(__file__).with_name("graphs_peer.py")
 
 
-def ours(model: Path) -> tuple[float, int]:
+def ours(model: Path) -> tuple[float, str]:
     with TemporaryDirectory() as folder, citytwin.open(Path(folder) / "rooms.duckdb") as twin:
         start = time.process_time()
         twin.load("ifc", model)
         with twin._writing() as con, local_build(con, no_progress) as build:
             space_edges.run(build)
             edges = scalar(con, "SELECT count(*) FROM space_edges WHERE accessible")
-        return time.process_time() - start, edges
+        return time.process_time() - start, f"{edges} access edges"
 
 
-def peer(python: str, model: Path, how: str) -> tuple[float, int]:
+def peer(python: str, model: Path, how: str) -> tuple[float, str]:
     with TemporaryDirectory() as folder, zipfile.ZipFile(model) as archive:
         text = archive.extract(archive.namelist()[0], folder)
         output = subprocess.check_output([python, "-P", PEER, text, how], text=True)
-    seconds, edges = output.split()[-2:]
-    return float(seconds), int(edges)
+    seconds, outcome = output.splitlines()[-1].split(maxsplit=1)
+    return float(seconds), outcome
 
 
 def main(samples: str, python: str = sys.executable) -> None:
@@ -48,14 +48,14 @@ def main(samples: str, python: str = sys.executable) -> None:
     if subprocess.run([python, "-c", "import topologicpy"], capture_output=True).returncode:
         print("TopologicPy is absent.")
         return
-    for how in ("boundaries", "geometry"):
+    for how in ("geometry", "boundaries"):
         seconds = _show(f"TopologicPy, {how}", [peer(python, model, how) for model in models])
         print(f"  {seconds / total:.1f} times citytwin's")
 
 
-def _show(name: str, results: list[tuple[float, int]]) -> float:
-    for model, (seconds, edges) in zip(MODELS, results, strict=True):
-        print(f"{name:24} {model:14} {seconds:7.2f} s {edges:4} access edges", flush=True)
+def _show(name: str, results: list[tuple[float, str]]) -> float:
+    for model, (seconds, outcome) in zip(MODELS, results, strict=True):
+        print(f"{name:24} {model:14} {seconds:7.2f} s  {outcome}", flush=True)
     return sum(seconds for seconds, _ in results)
 
 

@@ -1,4 +1,4 @@
-"""TopologicPy's access graph of one IFC file: prints CPU seconds and the number of edges.
+"""TopologicPy's access graph of one IFC file: prints CPU seconds and the outcome.
 
 It needs nothing of citytwin, so that it can run in an environment of its own.
 """
@@ -17,8 +17,12 @@ def main(path: str, how: str) -> None:
     from topologicpy.TGraph import TGraph
 
     start = time.process_time()
-    graph = IFC.AccessGraphByPath(path, spatialConnections=how == "geometry", silent=True)
-    print(time.process_time() - start, TGraph.Size(graph))
+    try:
+        graph = IFC.AccessGraphByPath(path, spatialConnections=how == "geometry", silent=True)
+        outcome = f"{TGraph.Size(graph)} access edges"
+    except ValueError as error:  # it does not read every kind of geometry
+        outcome = f"until it failed: {error}"
+    print(time.process_time() - start, outcome)
 
 
 if __name__ == "__main__":

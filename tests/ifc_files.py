@@ -3,7 +3,15 @@
 import ifcopenshell
 import ifcopenshell.guid
 
+from transforms.spaces import space_edges
+from transforms.step import local_build
+from warehouse.messages import no_progress
+
 METRES = {"m": 1.0, "mm": 0.001, "foot": 0.3048, "inch": 0.0254}
+EDGES = """
+    SELECT least(a.name, b.name), greatest(a.name, b.name), kind, accessible FROM space_edges
+    JOIN spaces AS a ON a.space_id = space_a JOIN spaces AS b ON b.space_id = space_b
+"""
 
 
 class Drawing:
@@ -105,3 +113,10 @@ def three_rooms(schema="IFC4", unit="m"):
     drawing.cut(drawing.solid("IfcWall", (4, 0, 4.2, 3)), (4, 1, 4.2, 2), "IfcDoor")
     drawing.last_wall = drawing.solid("IfcWall", (8.2, 0, 8.4, 3))
     return drawing
+
+
+def build_edges(twin):
+    """The edges by room name, without the later steps."""
+    with twin._writing() as con, local_build(con, no_progress) as build:
+        space_edges.run(build)
+        return set(con.execute(EDGES).fetchall())

@@ -17,7 +17,7 @@ from warehouse.sql import literal
 
 
 def load_ifc(con: DuckDBPyConnection, source: Source, options: LoadOptions) -> None:
-    tables = read_ifc(source.path)
+    tables = read_ifc(source.path, source.notes)
     with source.path.open("rb") as file:
         source.checksum = hashlib.file_digest(file, "sha256").hexdigest()
     model = tables["ifc_models"][0]

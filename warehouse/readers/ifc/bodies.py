@@ -6,7 +6,6 @@ from functools import cached_property
 import ifcopenshell.geom
 import numpy as np
 import shapely
-from ifcopenshell.util.placement import get_axis2placement
 
 from warehouse.readers.ifc.file import Entity
 
@@ -72,7 +71,10 @@ class Bodies:
 
     def level(self, element: Entity) -> float | None:
         placement = element.ObjectPlacement
-        return float(self._placement(placement)[2, 3] * self.metres) if placement else None
+        try:
+            return float(self._placement(placement)[2, 3] * self.metres) if placement else None
+        except NeedsTessellation:
+            return None
 
     def _placement(self, placement: Entity) -> np.ndarray:
         if placement is None:
@@ -90,7 +92,7 @@ class Bodies:
                 return self._faces(item.FirstOperand, uncut)
             case "IfcExtrudedAreaSolid":
                 return _extrusion(item)
-            case "IfcFacetedBrep":
+            case "IfcFacetedBrep" | "IfcAdvancedBrep":
                 return [_face(face) for face in item.Outer.CfsFaces]
         raise NeedsTessellation
 
@@ -111,7 +113,25 @@ def _is_body(shape: Entity) -> bool:
 
 
 def _axes(position: Entity) -> np.ndarray:
-    return np.eye(4) if position is None else get_axis2placement(position)
+    """ifcopenshell's own get_axis2placement is slower, and fails under a debugger or coverage."""
+    matrix = np.eye(4)
+    if position is None:
+        return matrix
+    origin, ahead, up = position.Location[0], position.RefDirection, getattr(position, "Axis", None)
+    matrix[: len(origin), 3] = origin
+    if ahead or up:
+        z = np.array(up[0] if up else (0, 0, 1), float)
+        z /= np.linalg.norm(z)
+        x = np.array(
+            (*ahead[0], 0)[:3] if ahead else (1, 0, 0) if z[1:].any() else (0, 1, 0), float
+        )
+        x -= x @ z * z
+        if not (length := np.linalg.norm(x)) > 1e-9:
+            raise NeedsTessellation
+        x /= length
+        y = x[[2, 0, 1]] * z[[1, 2, 0]] - x[[1, 2, 0]] * z[[2, 0, 1]]  # np.cross, quicker
+        matrix[:3, :3] = np.transpose([x, y, z])
+    return matrix
 
 
 def _moved(faces: list[Face], matrix: np.ndarray) -> list[Face]:
@@ -121,7 +141,23 @@ def _moved(faces: list[Face], matrix: np.ndarray) -> list[Face]:
 
 def _face(face: Entity) -> Face:
     bounds = sorted(face.Bounds, key=lambda bound: not bound.is_a("IfcFaceOuterBound"))
-    return [np.array([point[0] for point in bound.Bound.Polygon]) for bound in bounds]
+    return [np.array([point[0] for point in _loop(bound.Bound)]) for bound in bounds]
+
+
+def _loop(loop: Entity) -> list[Entity]:
+    if loop.is_a("IfcPolyLoop"):
+        return list(loop.Polygon)
+    if not loop.is_a("IfcEdgeLoop"):
+        raise NeedsTessellation
+    points = []
+    for oriented in loop.EdgeList:
+        edge = oriented.EdgeElement
+        curve = edge.EdgeGeometry
+        curve = curve.BasisCurve if curve.is_a("IfcTrimmedCurve") else curve
+        if not (curve.is_a("IfcLine") or (curve.is_a("IfcPolyline") and len(curve.Points) == 2)):
+            raise NeedsTessellation
+        points.append((edge.EdgeStart if oriented.Orientation else edge.EdgeEnd).VertexGeometry)
+    return points
 
 
 def _extrusion(solid: Entity) -> list[Face]:

@@ -1,7 +1,6 @@
 """Open an IFC or .ifczip file, if it is whole."""
 
 import re
-import shutil
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ from typing import Any
 import ifcopenshell
 
 from warehouse.errors import CitytwinError, reading
+from warehouse.messages import counted
 
 LARGEST = 2_000_000_000  # bytes of IFC text
 MOST_EXPANSION = 200  # real models expand 5 to 20 times
@@ -21,17 +21,43 @@ Entity = Any  # its attributes depend on the schema, so they cannot be typed
 
 
 @contextmanager
-def open_ifc(path: Path) -> Iterator[ifcopenshell.file]:
+def open_ifc(path: Path, notes: list[str]) -> Iterator[ifcopenshell.file]:
     """The parsed model. Whatever goes wrong while it is read is told with the file's name."""
     with reading(path, "IFC", REMEDY), TemporaryDirectory() as folder:
-        with path.open("rb") as file:
-            is_zip = file.read(2) == b"PK"
-        text = _unpack(path, Path(folder) / "model.ifc") if is_zip else path
-        _check_whole(path, text)
-        yield ifcopenshell.open(text, format=".ifc")
+        copy = Path(folder) / "model.ifc"
+        room_count = _write_checked(path, copy)
+        ifcopenshell.get_log()  # empties it
+        model: Entity = ifcopenshell.open(copy)
+        # The parser skips what it cannot read, and says so only in its log.
+        if faults := re.findall(r"^\[error\].*\] (.*)", ifcopenshell.get_log(), re.MULTILINE):
+            told = f"{counted(len(faults), 'fault')}, the first: {faults[0][:120]}"
+            if len(model.by_type("IfcSpace")) < room_count:
+                raise CitytwinError(f"{path} is damaged, and rooms are lost ({told}). {REMEDY}")
+            notes.append(f"It is damaged, so parts may be missing or misshapen ({told}).")
+        yield model
 
 
-def _unpack(path: Path, target: Path) -> Path:
+def _write_checked(path: Path, copy: Path) -> int:
+    """Write its text as the parser needs it. Returns the number of rooms in it."""
+    if path.stat().st_size > LARGEST:
+        raise CitytwinError(f"{path} is over the limit of 2 GB. Export the architecture alone.")
+    text = path.read_bytes()
+    text = _escaped(_unpacked(path) if text.startswith(b"PK") else text)
+    if b"ISO-10303-21" not in text[:65_536]:
+        raise CitytwinError(f"{path} is no IFC file: it does not begin ISO-10303-21. {REMEDY}")
+    # ifcopenshell reads a truncated file without complaint.
+    if b"END-ISO-10303-21" not in text[-65_536:]:
+        raise CitytwinError(
+            f"{path} is cut short: it does not end with END-ISO-10303-21. Get a whole copy."
+        )
+    schema = re.search(rb"FILE_SCHEMA\s*\(\s*\(\s*'([^']*)'", text[:65_536])
+    if schema and not schema[1].upper().startswith((b"IFC2X3", b"IFC4")):
+        raise CitytwinError(f"{path} has the schema {schema[1].decode()}. {REMEDY}")
+    copy.write_bytes(text)
+    return text.count(b"IFCSPACE(")
+
+
+def _unpacked(path: Path) -> bytes:
     if not zipfile.is_zipfile(path):
         raise CitytwinError(f"{path} is cut short: the zip has no end. Get a whole copy.")
     with zipfile.ZipFile(path) as archive:
@@ -45,34 +71,26 @@ def _unpack(path: Path, target: Path) -> Path:
             raise CitytwinError(
                 f"{path} holds {len(models)} .ifc files, not one. Unpack it and load those."
             )
-        # zipfile reads no further than the size that is declared.
-        if models[0].file_size > min(LARGEST, MOST_EXPANSION * path.stat().st_size):
+        size = models[0].file_size
+        if size > min(LARGEST, MOST_EXPANSION * path.stat().st_size):
             raise CitytwinError(
-                f"{path} expands to {models[0].file_size / 1e6:,.0f} MB, past the limit of 2 GB or "
+                f"{path} expands to {size / 1e6:,.0f} MB, past the limit of 2 GB or "
                 f"{MOST_EXPANSION} times its size. If you trust it, unpack it and load the .ifc."
             )
-        with archive.open(models[0]) as packed, target.open("wb") as unpacked:
-            shutil.copyfileobj(packed, unpacked)
-    return target
+        with archive.open(models[0]) as packed:
+            return packed.read(size)  # and no more, whatever it really holds
 
 
-def _check_whole(path: Path, text: Path) -> None:
-    """ifcopenshell reads a truncated file without complaint, and leaves out the rest."""
-    size = text.stat().st_size
-    if size > LARGEST:
-        raise CitytwinError(f"{path} is over the limit of 2 GB. Export the architecture alone.")
-    with text.open("rb") as file:
-        head = file.read(65_536)
-        file.seek(max(size - 65_536, 0))
-        tail = file.read()
-    if head.startswith((b"\xff\xfe", b"\xfe\xff")):
-        raise CitytwinError(f"{path} is saved as UTF-16. Save it as UTF-8, or export it again.")
-    if b"ISO-10303-21" not in head:
-        raise CitytwinError(f"{path} is no IFC file: it does not begin ISO-10303-21. {REMEDY}")
-    if b"END-ISO-10303-21" not in tail:
-        raise CitytwinError(
-            f"{path} is cut short: it does not end with END-ISO-10303-21. Get a whole copy."
-        )
-    schema = re.search(rb"FILE_SCHEMA\s*\(\s*\(\s*'([^']*)'", head)
-    if schema and not schema[1].upper().startswith((b"IFC2X3", b"IFC4")):
-        raise CitytwinError(f"{path} has the schema {schema[1].decode('latin-1')}. {REMEDY}")
+def _escaped(text: bytes) -> bytes:
+    """IFC is ASCII, with escapes. The parser drops the plain accents that some tools write."""
+    if text.isascii():
+        return text
+    try:
+        letters = text.decode("utf-16" if text[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError:
+        letters = text.decode("cp1252", errors="replace")
+    return re.sub(
+        r"[^\x00-\x7f]+",
+        lambda run: f"\\X2\\{run[0].encode('utf-16-be').hex().upper()}\\X0\\",
+        letters,
+    ).encode()

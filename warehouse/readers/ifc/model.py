@@ -19,8 +19,8 @@ from warehouse.readers.ifc.rooms import (
 from warehouse.readers.ifc.storeys import read_storeys, storeys_above_ground
 
 
-def read_ifc(path: Path) -> dict[str, list[Row]]:
-    with open_ifc(path) as model:
+def read_ifc(path: Path, notes: list[str]) -> dict[str, list[Row]]:
+    with open_ifc(path, notes) as model:
         if not model.by_type("IfcSpace"):
             raise CitytwinError(
                 f"{path} has no rooms (IfcSpace). Export the architectural model with its rooms "
