@@ -7,8 +7,8 @@ import pyarrow as pa
 import shapely
 
 from citytwin.browse.console import Result
+from citytwin.browse.state import reading
 from citytwin.twin import Twin
-from warehouse.connection import connect_read_only
 from warehouse.export.columns import is_geometry, is_number, recast, simple
 
 SHOWN_ROWS = 5_000
@@ -61,7 +61,7 @@ ORDER BY area DESC""",
 
 def dictionary(twin: Twin) -> pd.DataFrame:
     """A row for each column of this twin's tables and views, the user's own included."""
-    with connect_read_only(twin.path, wait=twin.wait) as con:
+    with reading(twin) as con:
         return con.sql("""
             SELECT table_name, tables.comment AS about,
                 column_name AS "column", data_type AS type, columns.comment AS meaning

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import pandas as pd
 from duckdb import DuckDBPyConnection
 
+from citytwin.browse.state import reading
 from citytwin.twin import Twin
 from ml.floors.rule import MOST_FLOORS, PAPER_STOREY
 from ml.floors.study.collinearity import CUT
-from warehouse.connection import connect_read_only
 from warehouse.schema import existing_tables
 from warehouse.sql import literal
 
@@ -38,7 +38,7 @@ class Agreement:
 
 def sources(twin: Twin) -> dict[str, str | None]:
     """The protocols that have results, the best first, each with a caveat if it is out of date."""
-    with connect_read_only(twin.path, wait=twin.wait) as con:
+    with reading(twin) as con:
         tables, found = existing_tables(con), {}
         if "floor_evaluations" in tables:
             found = dict(
@@ -58,7 +58,7 @@ def sources(twin: Twin) -> dict[str, str | None]:
 def agreement(twin: Twin, source: str) -> dict[str, Agreement]:
     """By kind of building. Those with and without a height are never pooled: rules need one."""
     held_out = f"FROM floor_held_out WHERE protocol = {literal(source)}"
-    with connect_read_only(twin.path, wait=twin.wait) as con:
+    with reading(twin) as con:
         scored = con.sql(f"""
             SELECT
                 if(scope = 'homes', 'Homes', 'Other buildings')
@@ -77,7 +77,7 @@ def agreement(twin: Twin, source: str) -> dict[str, Agreement]:
 
 def studies(twin: Twin, protocol: str) -> dict[str, pd.DataFrame]:
     """`ranks`, `linkage` and `ablation`, each empty until its study has run."""
-    with connect_read_only(twin.path, wait=twin.wait) as con:
+    with reading(twin) as con:
         ranks = _of_protocol(con, "floor_feature_ranks", protocol)
         linkage = _of_protocol(con, "floor_feature_linkage", protocol)
         scores = _of_protocol(con, "floor_scores", protocol)

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from duckdb import DuckDBPyConnection
 
+from citytwin.browse.state import reading
 from citytwin.queries import as_frame
 from citytwin.twin import Twin
-from warehouse.connection import connect_read_only, load_spatial
+from warehouse.connection import load_spatial
 from warehouse.schema import existing_tables
 from warehouse.sql import scalar
 
@@ -38,7 +39,7 @@ class Scan:
 
 
 def catalogue(twin: Twin) -> Catalogue | None:
-    with connect_read_only(twin.path, wait=twin.wait) as con:
+    with reading(twin) as con:
         load_spatial(con)
         tables = existing_tables(con)
         if "object_shapes" not in tables:
@@ -70,15 +71,16 @@ def catalogue(twin: Twin) -> Catalogue | None:
 
 def groups_at(twin: Twin, threshold: float) -> pd.Series:
     """Each object's group, by object_id."""
-    with connect_read_only(twin.path, wait=twin.wait) as con:
+    with reading(twin) as con:
         groups = con.sql(f"FROM object_groups_at({float(threshold)!r}::DOUBLE)").df()
     return groups.set_index("object_id")["group_id"]
 
 
 def best_first(objects: pd.DataFrame) -> list[int]:
-    """Ids: first the exemplar of the largest group, as the most typical thing to open with."""
-    typical = objects.assign(is_other=~objects["is_exemplar"].eq(True).fillna(False))
-    first = typical.sort_values(["group_id", "is_other"], kind="stable").index[0]
+    """The ids, with a telling one in front: one that matches a CAD model, else an exemplar."""
+    keys = objects[["matched", "is_exemplar"]].eq(True).fillna(False)
+    keys = keys.assign(group=-objects["group_id"], points=objects["point_count"])
+    first = keys.sort_values(list(keys.columns), ascending=False, kind="stable").index[0]
     return [int(first), *objects.index.drop(first).tolist()]
 
 
@@ -93,7 +95,7 @@ def box_around(objects: pd.DataFrame, object_id: int, reach: float) -> Box:
 def scan(twin: Twin, box: Box, most: int = MOST_POINTS) -> Scan:
     """The objects whose centre is in the box, evenly thinned."""
     area = "ST_MakeEnvelope({}, {}, {}, {})".format(*map(float, box))
-    with connect_read_only(twin.path, wait=twin.wait) as con:
+    with reading(twin) as con:
         load_spatial(con)
         con.execute(f"""
             CREATE TEMP TABLE shown AS SELECT object_id, ground_z, point_count
@@ -103,7 +105,7 @@ def scan(twin: Twin, box: Box, most: int = MOST_POINTS) -> Scan:
         points = con.sql(f"""
             SELECT object_id, x::DOUBLE AS x, y::DOUBLE AS y, z - ground_z AS z
             FROM object_points JOIN shown USING (object_id)
-            WHERE hash(object_points.rowid) % {step} = 0
+            WHERE hash(x, y, z) % {step} = 0
         """).df()
         near = f"SELECT geom FROM buildings WHERE ST_Intersects_Extent(geom, {area})"
         outlines = as_frame(con.sql(f"{near} LIMIT {MOST_OUTLINES + 1}"))["geom"]
@@ -112,7 +114,7 @@ def scan(twin: Twin, box: Box, most: int = MOST_POINTS) -> Scan:
 
 def over_most_similar(twin: Twin, object_id: int) -> tuple[np.ndarray, np.ndarray]:
     """Its points, and those of its most similar object as the build laid them on it."""
-    with connect_read_only(twin.path, wait=twin.wait) as con:
+    with reading(twin) as con:
         other = scalar(con, f"SELECT most_similar_id FROM objects WHERE object_id = {object_id:d}")
         a, b = sorted((object_id, other))
         pair = f"SELECT transform FROM object_distances WHERE object_a = {a} AND object_b = {b}"
@@ -126,7 +128,7 @@ def over_cad_model(twin: Twin, object_id: int) -> tuple[np.ndarray, np.ndarray]:
     """Its points, and points all over the surface of its posed CAD model."""
     import trimesh
 
-    with connect_read_only(twin.path, wait=twin.wait) as con:
+    with reading(twin) as con:
         own = _cloud(con, object_id)
         match = con.sql(f"""
             SELECT vertices, faces, heading, [origin_x, origin_y, origin_z] AS origin

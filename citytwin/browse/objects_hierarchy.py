@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from citytwin.browse.state import reading
 from citytwin.twin import Twin
-from warehouse.connection import connect_read_only
 
 MOST_CELLS = 480  # along a side
 MOST_MERGES = 400
@@ -18,7 +18,7 @@ def matrix(twin: Twin, first: int, last: int, most: int = MOST_CELLS) -> np.ndar
     """
     count = last - first + 1
     side = min(count, most)
-    with connect_read_only(twin.path, wait=twin.wait) as con:
+    with reading(twin) as con:
         (ceiling,) = con.execute("SELECT ceiling FROM object_comparison").fetchall()[0]
         cells = con.sql(f"""
             WITH places AS (

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import pandas as pd
 import shapely
 
+from citytwin.browse.state import reading
 from citytwin.queries import as_frame
 from citytwin.twin import Twin
-from warehouse.connection import connect_read_only
 from warehouse.schema import existing_tables
 from warehouse.sql import literal
 
 NO_STOREY, UNNAMED, OTHER_NAMES = "No storey", "Unnamed", "Other names"
 CURVE_ROOMS = 40
-MOST_NAMES = 9
+MOST_NAMES = 20  # a cluster
 MOST_FLAGS = 1_000
 BUILT = {  # a step may have been skipped, and rooms can be drawn before any has run
     "space_clusters": ["cluster_id", "is_exemplar"],
@@ -41,14 +41,14 @@ class Clusters:
 
 def models(twin: Twin) -> list[str]:
     """The one with most rooms first."""
-    with connect_read_only(twin.path, wait=twin.wait) as con:
+    with reading(twin) as con:
         found = con.sql("SELECT model FROM spaces GROUP BY model ORDER BY count(*) DESC, model")
         return [name for (name,) in found.fetchall()]
 
 
 def read_model(twin: Twin, model: str) -> Model:
     own = f"(FROM spaces WHERE model = {literal(model)}) AS own"
-    with connect_read_only(twin.path, wait=twin.wait) as con:
+    with reading(twin) as con:
         tables = existing_tables(con)
 
         def built(table: str, columns: list[str], key: str = "space_id") -> pd.DataFrame:
@@ -91,7 +91,7 @@ def access_lines(model: Model, storey: str) -> list[shapely.LineString]:
 
 
 def read_clusters(twin: Twin) -> Clusters:
-    with connect_read_only(twin.path, wait=twin.wait) as con:
+    with reading(twin) as con:
         profiles = con.sql(f"""
             SELECT cluster_id, size, {TITLE} AS exemplar, model, {STOREY} AS storey,
                 median_area, description, main_function, main_function_share
@@ -107,15 +107,13 @@ def read_clusters(twin: Twin) -> Clusters:
         """).df()
         make_up = con.sql(f"""
             WITH named AS (
-                SELECT cluster_id, coalesce(each.name, '{UNNAMED}') AS name, each.rooms AS rooms
-                FROM space_cluster_profiles, unnest(names) AS list(each)
-            ),
-            common AS (
-                SELECT name FROM named GROUP BY name ORDER BY sum(rooms) DESC, name
-                LIMIT {MOST_NAMES}
+                SELECT cluster_id, unnest(names, recursive := true),
+                    least(generate_subscripts(names, 1), {MOST_NAMES + 1}) AS place
+                FROM space_cluster_profiles
             )
-            SELECT cluster_id, if(name IN (FROM common), name, '{OTHER_NAMES}') AS name,
+            SELECT cluster_id, place,
+                if(place > {MOST_NAMES}, '{OTHER_NAMES}', coalesce(name, '{UNNAMED}')) AS name,
                 sum(rooms)::INTEGER AS rooms
-            FROM named GROUP BY 1, 2 ORDER BY ALL
+            FROM named GROUP BY 1, 2, 3 ORDER BY ALL
         """).df()
     return Clusters(profiles, curves, make_up)

@@ -10,8 +10,8 @@ from citytwin.browse.model import CLUSTER_CUT, MODELS
 from dashboard import theme
 
 COLOURS = dict(zip(MODELS, (theme.TEAL, theme.AMBER, "#97a5af"), strict=True))
-HEIGHT, ROW = 250, 24
-MOST_FLOORS_OFF = 10
+HEIGHT, ROW = 280, 24
+MOST_FLOORS_OFF = 6
 SHARE = alt.Axis(format="%", tickCount=5)
 BY_MODEL = alt.Color("model:N", legend=None).scale(domain=list(MODELS), range=[*COLOURS.values()])
 COUNT = alt.Tooltip("buildings:Q", format=",")
@@ -36,9 +36,12 @@ def accuracy(rows: pd.DataFrame) -> Any:
 
 
 def by_count(rows: pd.DataFrame) -> Any:
+    rows = rows.sort_values("model", key=lambda names: names == MODELS[0])  # ours on top
     base = alt.Chart(rows, height=HEIGHT).encode(
         alt.X("recorded_floors:Q", title="Recorded floors").axis(tickMinStep=1).scale(nice=False),
-        alt.Y("mae:Q", title="Floors off"),
+        alt.Y("mae:Q", title="Floors off")
+        .scale(type="sqrt")
+        .axis(values=[0, 0.25, 1, 2, 5, 10, 20, 50]),
         BY_MODEL,
         tooltip=["model", "recorded_floors", alt.Tooltip("mae:Q", format=".2f"), RIGHT, COUNT],
     )
@@ -110,10 +113,9 @@ def ablation(rows: pd.DataFrame) -> Any:
 
 
 def _figures(bars: alt.Chart) -> alt.Chart:
-    return bars.mark_text(align="left", dx=4, color=theme.INK, fontSize=12).encode(
-        alt.Text("accuracy:Q", format=".1%")
-    )
+    figures = bars.mark_text(align="left", baseline="middle", dx=4, color=theme.INK, fontSize=12)
+    return figures.encode(alt.Text("accuracy:Q", format=".1%"))
 
 
 def _sized() -> alt.Size:
-    return alt.Size("buildings:Q", legend=None).scale(type="sqrt", range=[12, 220])
+    return alt.Size("buildings:Q", legend=None).scale(type="sqrt", range=[12, 150])

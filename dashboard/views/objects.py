@@ -17,6 +17,7 @@ AREAS = {"Close by": 25, "Street": 100, "Whole scan": math.inf}  # m around the 
 SIMILAR, CAD = "Most similar object", "CAD model"
 OTHER = "#a9b4bc"
 HEIGHT = 430
+MOST_TIPS = 1_000
 
 catalogue = shell.cached(objects.catalogue)
 groups_at = shell.cached(objects.groups_at)
@@ -98,21 +99,34 @@ def _scan(twin: Twin, things: pd.DataFrame, chosen: int, colours: dict[int, str]
     seen, stage = scan(twin, box), Stage(box)
     xyz = seen.points[["x", "y", "z"]].to_numpy()
     colour = seen.points["object_id"].map(things["group_id"].map(colours).fillna(OTHER))
-    size = 1.5 if area == "Close by" else 1.2
-    count = seen.points["object_id"].nunique()
+    size = float(np.clip(150 / np.sqrt(len(xyz) + 1), 1.1, 2.2))
+    near = things.loc[seen.points["object_id"].unique()]
+    tips = [
+        {"tip": f"Object {id}" + f", group {group}" * bool(group)}
+        for id, group in near["group_id"][:MOST_TIPS].items()
+    ]
     x, y, length = things.loc[chosen, ["x", "y", "length"]]
     ring = shapely.Point(x, y).buffer(max(length * 0.65, (box[2] - box[0]) / 70))
     layers = [
         stage.shapes(seen.buildings, get_fill_color=[218, 224, 229], stroked=False),
         stage.shapes([ring], filled=False, get_line_color=theme.rgb(theme.INK), get_line_width=2),
         *(stage.cloud(xyz[colour == each], theme.rgb(each), size) for each in colour.unique()),
+        stage.shapes(
+            shapely.points(near[["x", "y"]].to_numpy()[:MOST_TIPS]),
+            tips,
+            get_fill_color=[0, 0, 0, 1],  # unseen, but there for the pointer
+            get_point_radius=16 if area == "Close by" else 6,
+            stroked=False,
+            pickable=True,
+        ),
     ]
     key = f"scan-{area.split()[0]}-{round(box[0])}-{round(box[1])}"
-    stage.show(layers, key, (680, HEIGHT), pitch=45, bearing=-20, closer=0.45)
-    legend = {f"Group {id}": colour for id, colour in colours.items()}
-    text.legend(legend | {"Other": OTHER})
+    stage.show(layers, key, (680, HEIGHT), "{tip}", pitch=45, bearing=-20, closer=0.45)
+    shown = set(near["group_id"])
+    legend = {f"Group {id}": colour for id, colour in colours.items() if id in shown}
+    text.legend(legend | ({"Other": OTHER} if shown - set(colours) else {}))
     thinned = f", one point in {seen.step:,}" * (seen.step > 1)
-    st.caption(f"{count:,} objects{thinned}. The ring marks object {chosen}.")
+    st.caption(f"{len(near):,} objects{thinned}. The ring marks object {chosen}.")
 
 
 def _overlay(twin: Twin, thing: pd.Series, chosen: int) -> None:
@@ -130,7 +144,7 @@ def _overlay(twin: Twin, thing: pd.Series, chosen: int) -> None:
     both = np.vstack([own, other])
     middle, radius = both.mean(axis=0), np.ptp(both, axis=0).max() * 0.55
     stage = Stage([*(middle[:2] - radius), *(middle[:2] + radius)], floor=middle[2])
-    size = float(np.clip(60 / np.sqrt(len(own)), 1.5, 4))
+    size = float(np.clip(60 / np.sqrt(len(own)), 1.2, 4))
     layers = [
         stage.cloud(other, theme.rgb(theme.AMBER), size if over == SIMILAR else 1),
         stage.cloud(own, theme.rgb(theme.TEAL), size),

@@ -36,12 +36,14 @@ class Stage:
 
     def cloud(self, points: np.ndarray, colour: list[int], size: float) -> pydeck.Layer:
         return pydeck.Layer(
-            "PointCloudLayer",
+            "ScatterplotLayer",  # PointCloudLayer would shade the colours of the legend
             self.place(points),
             get_position="-",
-            get_color=colour,
-            point_size=size,
-            material=False,
+            get_fill_color=colour,
+            radius_min_pixels=size,
+            radius_max_pixels=size,
+            billboard=True,
+            antialiasing=False,
         )
 
     def shapes(

@@ -1,5 +1,6 @@
 """Storey plans, and the clusters of like rooms."""
 
+import textwrap
 from itertools import cycle
 
 import pandas as pd
@@ -14,7 +15,7 @@ from dashboard.views import rooms_clusters
 from dashboard.views.objects_stage import Stage, inert
 
 COLOURINGS = {"Cluster": "cluster_id", "Function": "function"}
-LONGEST_LABEL = 14
+LABEL_WIDTH = 12  # characters
 
 models = shell.cached(rooms.models)
 read_model = shell.cached(rooms.read_model)
@@ -30,13 +31,15 @@ def show(twin: Twin) -> None:
     if not shell.has(twin, "spaces"):
         shell.no_data(twin, "No building model is loaded.", "load DB ifc FILE", "build DB spaces")
         return
-    boxes = st.columns(4, vertical_alignment="bottom")
+    boxes = st.columns(4)
     name = boxes[0].selectbox("Building model", models(twin))
     model = read_model(twin, name)
     storeys = model.rooms["storey"].value_counts(sort=False)
     storey = boxes[1].selectbox("Storey", list(storeys.index), index=int(storeys.argmax()))
     by = boxes[2].segmented_control("Colour by", COLOURINGS, default="Cluster", required=True)
-    with_access = boxes[3].toggle("Access graph", value=True)
+    access = boxes[3].segmented_control(
+        "Access graph", ["Show", "Hide"], default="Show", required=True
+    )
     text.facts(
         {
             "Rooms": f"{len(model.rooms):,}",
@@ -46,7 +49,7 @@ def show(twin: Twin) -> None:
             "Flags": f"{model.flag_count:,}",
         }
     )
-    lines = access_lines(twin, name, storey) if with_access else []
+    lines = access_lines(twin, name, storey) if access == "Show" else []
     _plan(model.rooms, storey, by, lines)
     if not shell.has(twin, "space_cluster_profiles"):
         shell.no_data(twin, "The rooms have not been clustered yet.", "build DB spaces")
@@ -73,7 +76,7 @@ def _plan(everywhere: pd.DataFrame, storey: str, by: str, lines: list[shapely.Li
     bounds = shapely.total_bounds(drawn["footprint"].to_numpy())
     stage, ink = Stage(bounds), theme.rgb(theme.INK)
     fields = [
-        {"fill": [*fill, 150], "tip": inert(_tip(room))}
+        {"fill": [*fill, 130], "tip": inert(_tip(room))}
         for fill, (_, room) in zip(fills, drawn.iterrows(), strict=True)
     ]
     exemplars = drawn.loc[drawn["is_exemplar"].eq(True), "centre"]
@@ -92,7 +95,7 @@ def _plan(everywhere: pd.DataFrame, storey: str, by: str, lines: list[shapely.Li
             get_line_color=theme.rgb(theme.RED),
             get_line_width=4,
         ),
-        stage.shapes(lines, get_line_color=[*ink, 110], get_line_width=1.3),
+        stage.shapes(lines, get_line_color=[*ink, 90], get_line_width=1.3),
         stage.shapes(
             drawn["centre"][: len(drawn) * bool(lines)], get_fill_color=ink, get_point_radius=2.5
         ),
@@ -119,12 +122,16 @@ def _labels(stage: Stage, drawn: pd.DataFrame) -> pydeck.Layer:
     west, _, east, _ = shapely.bounds(drawn["footprint"].to_numpy()).T
     places = stage.place(shapely.get_coordinates(drawn["centre"].to_numpy()))
     labels = [
-        label if len(label) <= LONGEST_LABEL else f"{label[: LONGEST_LABEL - 1]}…"
-        for label in drawn["label"]
+        textwrap.wrap(label, LABEL_WIDTH, max_lines=2, placeholder="…") for label in drawn["label"]
     ]
     rows = [
-        {"at": at, "label": inert(label), "size": stage.metres(1.7 * width / max(len(label), 4))}
-        for at, label, width in zip(places, labels, east - west, strict=True)
+        {
+            "at": at,
+            "label": inert("\n".join(lines)),
+            "size": stage.metres(1.7 * width / max(4, *map(len, lines))),
+        }
+        for at, lines, width in zip(places, labels, east - west, strict=True)
+        if lines
     ]
     word = pydeck.types.String
     return pydeck.Layer(
@@ -134,8 +141,9 @@ def _labels(stage: Stage, drawn: pd.DataFrame) -> pydeck.Layer:
         get_text="label",
         get_size="size",
         size_units=word("meters"),
-        size_max_pixels=13,
-        get_pixel_offset=[0, -15],
+        size_max_pixels=12,
+        get_pixel_offset=[0, -7],
+        get_alignment_baseline=word("bottom"),
         get_color=theme.rgb(theme.INK),
         character_set=word("auto"),
         font_family=word("sans-serif"),

@@ -12,7 +12,8 @@ PALETTE = [
     *theme.CATEGORIES[:-1],
     *("#3ec1b0", "#f29aa8", "#27275f", "#a8d05a", "#7a1f3d", "#b9a6e8", "#f2c98a", "#1f5c2e"),
 ]
-CHARTED = 12  # clusters
+CHARTED = 16  # clusters
+NAMES_IN_COLOUR = 12
 
 read_clusters = shell.cached(rooms.read_clusters)
 
@@ -38,9 +39,11 @@ def show(twin: Twin) -> None:
     if found.profiles["model"].nunique() == 1:
         del columns["model"]
     st.dataframe(found.profiles[list(columns)], hide_index=True, column_config=columns)
-    ids = found.profiles["cluster_id"].tolist()
+    ids = found.profiles.loc[found.profiles["size"] > 1, "cluster_id"].tolist()
     if len(ids) > CHARTED:
         ids = sorted(st.multiselect("Clusters in the charts", ids, ids[:CHARTED]))
+    if not ids:
+        return
     curves, make_up = (each[each["cluster_id"].isin(ids)] for each in (found.curves, found.make_up))
     left, right = st.columns(2)
     with left:
@@ -51,25 +54,28 @@ def show(twin: Twin) -> None:
             .mark_line(point=alt.OverlayMarkDef(size=18))
             .encode(
                 alt.X("nearest:Q", title="Rooms nearest to the exemplar").axis(tickMinStep=1),
-                alt.Y("similarity:Q", title="Their mean similarity"),
-                alt.Color("cluster_id:N", title="Cluster").scale(
-                    domain=ids, range=[colour(id) for id in ids]
-                ),
+                alt.Y("similarity:Q", title="Their mean similarity (0 is identical)"),
+                alt.Color("cluster_id:N", title="Cluster")
+                .legend(columns=2, symbolSize=60)
+                .scale(domain=ids, range=[colour(id) for id in ids]),
                 tooltip=["cluster_id", "nearest", alt.Tooltip("similarity:Q", format=".2f")],
             ),
         )
-    totals = found.make_up.groupby("name")["rooms"].sum().sort_values(ascending=False)
-    names = [name for name in totals.index if name != rooms.OTHER_NAMES]
+    totals = make_up.groupby("name")["rooms"].sum().sort_values(ascending=False, kind="stable")
+    names = [name for name in totals.index if name != rooms.OTHER_NAMES][:NAMES_IN_COLOUR]
+    shown = make_up["name"].where(make_up["name"].isin(names), rooms.OTHER_NAMES)
+    make_up = make_up.assign(shown=shown)
     with right:
         card(
             "Make-up by name",
-            "What the models call the rooms of each cluster.",
+            "What the models call the rooms of each cluster. Point at a grey part for its name.",
             alt.Chart(make_up, height=340)
-            .mark_bar()
+            .mark_bar(stroke="white", strokeWidth=1)
             .encode(
                 alt.X("rooms:Q", title="Rooms").axis(tickMinStep=1),
                 alt.Y("cluster_id:O", title="Cluster"),
-                alt.Color("name:N", title=None).scale(
+                alt.Order("place:Q"),
+                alt.Color("shown:N", title=None).scale(
                     domain=[*names, rooms.OTHER_NAMES], range=[*PALETTE[: len(names)], theme.GREY]
                 ),
                 tooltip=["name", "rooms"],

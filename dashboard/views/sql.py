@@ -18,6 +18,9 @@ dictionary = shell.cached(console_views.dictionary)
 
 def show(twin: Twin) -> None:
     shell.heading("SQL", "Ask the twin anything. Queries only read, and reach no file or network.")
+    st.html(
+        "<style>.st-key-sql_query textarea { font-family: monospace; font-size: 0.9rem }</style>"
+    )
     left, right = st.columns([3, 2], gap="medium")
     with right:
         _dictionary(twin)
@@ -62,7 +65,7 @@ def _editor(twin: Twin) -> str | None:
         ),
     )
     with st.form("console", border=False):
-        query = st.text_area("Query", key="sql_query", height=190)
+        query = st.text_area("Query", key="sql_query", height=235)
         with st.container(horizontal=True, vertical_alignment="center"):
             run = st.form_submit_button("Run", type="primary", icon=":material/play_arrow:")
             limits = console.LIMITS

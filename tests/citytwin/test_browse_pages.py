@@ -153,4 +153,4 @@ def test_a_similarity_curve_is_the_running_mean_from_the_nearest_room(twin):
     )
     found = rooms.read_clusters(twin)
     assert found.curves["similarity"].tolist() == [-1, -3]
-    assert found.make_up.to_numpy().tolist() == [[1, "Unnamed", 1], [1, "WC", 2]]
+    assert found.make_up.to_numpy().tolist() == [[1, 1, "WC", 2], [1, 2, "Unnamed", 1]]

@@ -1,4 +1,5 @@
 import io
+import shutil
 import socket
 import subprocess
 import sys
@@ -22,12 +23,19 @@ ENDLESS = "SELECT sum(hash(range)) FROM range(1_000_000_000_000)"
 PATIENT = Limits(seconds=300)
 
 
+@pytest.fixture(scope="module")
+def loaded(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("console")
+    (folder / "b.csv").write_text("id,name\n1,private\n")
+    footprints = write_footprints(folder / "b.gpkg", [box(depth=6)], id=["007"])
+    citytwin.open(folder / "test.duckdb").load("buildings", footprints, crs="local")
+    return folder
+
+
 @pytest.fixture
-def path(twin, tmp_path):
-    (tmp_path / "b.csv").write_text("id,name\n1,private\n")
-    write_footprints(tmp_path / "b.gpkg", [box(depth=6)], id=["007"])
-    twin.load("buildings", tmp_path / "b.gpkg", crs="local")
-    return twin.path
+def path(loaded, tmp_path):
+    """Where the fixture `twin` looks."""
+    return shutil.copytree(loaded, tmp_path, dirs_exist_ok=True) / "test.duckdb"
 
 
 def wait_for_worker(parent):
