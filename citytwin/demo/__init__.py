@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable
 from pathlib import Path
 
-from citytwin.demo import pilot
+from citytwin.demo import office, pilot
 from citytwin.demo.registers import write_census, write_footprints, write_register, write_units
 from citytwin.demo.scan import write_scan
 from citytwin.demo.town import BLOCK, make_town
@@ -25,12 +25,15 @@ PILOT = (pilot.SCAN, pilot.MESHES, pilot.ATTRIBUTES, pilot.TRUTH)
 ABOUT = """This town is synthetic: citytwin demo wrote it, and none of it describes a real place.
 truth.csv has each building's true floors, and the errors planted in register.csv.
 parked_cars.csv has the true model, place and heading of each car in car_park.laz.
+office_rooms.csv has the true function of each room in office.ifc, and the errors planted there.
 """
 
 
-def write_town(folder: Path, blocks_across: int = BLOCKS_ACROSS, density: float = 6.0) -> None:
+def write_town(
+    folder: Path, blocks_across: int = BLOCKS_ACROSS, density: float = 6.0, tower: bool = False
+) -> None:
     """Write the input files but the car park's. `density` is points a m²; 0 writes no scan."""
-    names = (*INPUTS.values(), *PILOT, WAREHOUSE, TRUTH)
+    names = (*INPUTS.values(), *PILOT, office.MODEL, office.TRUTH, WAREHOUSE, TRUTH)
     taken = [name for name in names if (folder / name).exists()]
     if taken and not (folder / NOTICE).exists():
         raise CitytwinError(
@@ -44,6 +47,8 @@ def write_town(folder: Path, blocks_across: int = BLOCKS_ACROSS, density: float 
             f"{folder} cannot be written ({error.strerror}). Name another folder."
         ) from error
     town = make_town(blocks_across)
+    if tower:
+        office.write_office(folder, office.raise_tower(town))
     write_footprints(town, folder / INPUTS["buildings"])
     write_units(town, folder / INPUTS["units"])
     write_census(town, folder / INPUTS["census"])
@@ -57,7 +62,7 @@ def run_demo(
     folder: Path, progress: Progress = no_progress, say: Callable[[object], None] = print
 ) -> None:
     progress("Writing a synthetic town", 0)
-    write_town(folder)
+    write_town(folder, tower=True)
     pilot.write_pilot(folder)
     say(f"Wrote a synthetic town to {folder}.")
     twin = Twin(folder / WAREHOUSE, progress)
@@ -73,12 +78,17 @@ def run_demo(
     cad = f"{quoted(pilot.MESHES)} --attributes {quoted(pilot.ATTRIBUTES)}"
     say(f"\n$ citytwin load {database} cad {cad}")
     say(twin.load("cad", folder / pilot.MESHES, attributes=folder / pilot.ATTRIBUTES))
+    say(f"\n$ citytwin load {database} ifc {quoted(office.MODEL)}")
+    say(twin.load("ifc", folder / office.MODEL))
     say(f"\n$ citytwin build {database}")
     say(twin.build())
     flags = "SELECT building_id, score, reason FROM record_flags ORDER BY score DESC LIMIT 10"
     cars = (
         "SELECT object_id, group_id, height, model, rmse, matched, heading "
         "FROM objects JOIN object_matches USING (object_id) ORDER BY rmse LIMIT 12"
+    )
+    rooms = (
+        "SELECT name, score, reason FROM space_flags JOIN spaces USING (space_id) ORDER BY 2 DESC"
     )
     say(f"""
 Try:
@@ -91,4 +101,7 @@ Try:
   citytwin sql {database} "{cars}"
   citytwin export {database} objects {quoted("objects.laz")}
   citytwin export {database} object_matches {quoted("cars.glb")}
+  citytwin sql {database} "{rooms}"
+  citytwin evaluate {database} spaces
+  citytwin export {database} spaces {quoted("office_checked.ifc")}
   citytwin status {database}""")

@@ -48,3 +48,32 @@ def test_a_model_fits_each_parked_car_but_the_suv_and_no_tree(town, demo_folder)
     assert len(found) == 11
     for car in cars[cars["kind"] != "suv"].itertuples():
         assert ((found["origin_x"] - car.x) ** 2 + (found["origin_y"] - car.y) ** 2).min() < 0.5**2
+
+
+@pytest.fixture
+def rooms(town, demo_folder):
+    found = town.sql("""
+        FROM spaces JOIN space_suggestions USING (space_id) LEFT JOIN space_flags USING (space_id)
+    """)
+    return pd.read_csv(demo_folder / "office_rooms.csv").merge(found, on="global_id")
+
+
+def test_the_offices_planted_errors_are_flagged_and_little_else(rooms):
+    planted = rooms[rooms["planted"].isin(["mislabel", "unreachable", "area"])]
+    assert len(planted) == 14
+    assert (planted["kind"] == planted["planted"]).all()
+    assert rooms["kind"].count() <= 17
+
+
+def test_the_offices_unnamed_rooms_get_their_true_functions(rooms):
+    unnamed = rooms[rooms["planted"] == "unnamed"]
+    assert (unnamed["suggested_function"] == unnamed["function"]).sum() >= 14
+
+
+def test_the_office_stands_on_a_building_of_as_many_floors(town, truth):
+    found = town.sql("""
+        SELECT buildings.building_id, storeys_above_ground
+        FROM buildings JOIN ifc_models ON ST_Contains(geom, outline)
+    """)
+    assert found.values.tolist() == [[truth["floors"].idxmax(), 20]]
+    assert truth["floors"].max() == 20

@@ -1,10 +1,20 @@
 -- One row a room whose stored area is further from its geometry than net is from gross.
-WITH compared AS (
+WITH net_and_gross AS (  -- under a sloping roof, net can be a third of gross
+    SELECT
+        space_id,
+        max(number) FILTER (name ILIKE 'GrossFloorArea')
+            / max(number) FILTER (name ILIKE 'NetFloorArea') AS gross_over_net
+    FROM space_properties
+    WHERE number > 0
+    GROUP BY space_id
+),
+
+compared AS (
     SELECT
         space_id, area, stored_area,
-        abs(stored_area - area) AS gap,
+        greatest(stored_area - area, area - stored_area * greatest(gross_over_net, 1)) AS gap,
         0.15 * perimeter + 0.05 * area AS allowed  -- to the middle of 30 cm walls, and finishes
-    FROM spaces
+    FROM spaces LEFT JOIN net_and_gross USING (space_id)
     WHERE footprint IS NOT NULL AND stored_area > 0
 )
 

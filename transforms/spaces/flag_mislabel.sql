@@ -14,4 +14,4 @@ SELECT
         ), '') || ').'
     ) AS reason
 FROM space_suggestions JOIN space_functions USING (space_id) JOIN space_features USING (space_id)
-WHERE mislabel_score > 0.5
+WHERE mislabel_score > 0.9 AND suggested_function <> function

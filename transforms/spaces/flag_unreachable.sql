@@ -28,7 +28,7 @@ judged_models AS (
 SELECT
     space_id,
     'unreachable' AS kind,
-    if(part_size = 1, 0.9, 0.6) AS score,
+    if(part_size = 1, 0.95, 0.6) AS score,
     if(
         part_size = 1,
         'No door, opening or stair leads into it.',

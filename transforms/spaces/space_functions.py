@@ -3,7 +3,7 @@
 from transforms.step import Build
 from warehouse.loading.functions import MATCHES
 from warehouse.messages import counted
-from warehouse.room_names import folded, plain_name
+from warehouse.room_names import plain_name
 from warehouse.schema import replace_table
 from warehouse.sql import scalar
 
@@ -15,7 +15,7 @@ FUNCTIONS = f"""
     WITH given AS (
         SELECT
             space_id,
-            arg_min({folded("function")}, (fit, for_any_model, -source_id, row_number)) AS given
+            arg_min(function, (fit, for_any_model, -source_id, row_number)) AS given
         FROM ({MATCHES})
         GROUP BY space_id
     ),

@@ -2,6 +2,7 @@
 
 import hashlib
 import shlex
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from duckdb import DuckDBPyConnection, DuckDBPyRelation
 from warehouse.errors import CitytwinError
 from warehouse.export import Written
 from warehouse.messages import listed
+from warehouse.readers.ifc.file import open_ifc
 from warehouse.schema import existing_tables
 from warehouse.sql import literal
 
@@ -50,12 +52,18 @@ def write_ifc(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path) -> Wr
     if not results:
         raise CitytwinError(f"The rooms of {model} are not built. Run: citytwin build DB spaces")
     source = _source(con, model)
-    file = ifcopenshell.open(source)
-    spaces = {space.GlobalId: space for space in file.by_type("IfcSpace")}
-    _remove_earlier(file)
-    for global_id, *values in results:
-        _attach(file, spaces[global_id], dict(zip(TYPES, values, strict=True)))
-    file.write(path, format=".ifcZIP" if path.suffix.lower() == ".ifczip" else ".ifc")
+    with open_ifc(source) as file:
+        # Of rooms that share a GlobalId, the first is the one that was loaded.
+        spaces = {space.GlobalId: space for space in reversed(file.by_type("IfcSpace"))}
+        _remove_earlier(file)
+        for global_id, *values in results:
+            _attach(file, spaces[global_id], dict(zip(TYPES, values, strict=True)))
+        text = file.to_string().encode()  # written by Python, which reports a full disk
+    if path.suffix.lower() == ".ifczip":
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr(f"{path.stem}.ifc", text)
+    else:
+        path.write_bytes(text)
     note = f"It is a copy of {source.name}, with the property set {PROPERTY_SET} on those rooms."
     return Written(len(results), "room", [note])
 

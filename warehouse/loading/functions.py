@@ -33,7 +33,7 @@ MATCHES = rf"""
     scoped_keys AS (SELECT space_id, fit, key, unnest([model, '']) AS model FROM keys),
     wanted AS (
         SELECT
-            source_id, row_number, function,
+            source_id, row_number, rtrim({folded("function")}, '.') AS function,
             regexp_replace({folded("coalesce(model, '')")}, '\.ifc(zip)?$', '') AS model,
             coalesce(global_id, {folded("long_name")}) AS key,
             unnest(if(global_id IS NULL, [2, 3], [1])) AS fit
@@ -61,7 +61,7 @@ def load_functions(con: DuckDBPyConnection, source: Source, options: LoadOptions
         keys.append(json.dumps([_folded(said["model"]), room]))
         if not room:
             rows.problems.setdefault(row, "no global_id and no long_name")
-        elif not (function := _folded(said["function"])):
+        elif not (function := _folded(said["function"]).rstrip(".")):
             rows.problems.setdefault(row, "no function")
         else:
             number, earlier = first.setdefault(keys[-1], (rows.numbers[row], function))
