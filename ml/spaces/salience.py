@@ -8,7 +8,7 @@ SHARED_BY = 0.75  # of a cluster's rooms, at least
 MOST_PHRASES = 5
 
 
-def describe_clusters(features: Columns, clusters: np.ndarray) -> list[str | None]:
+def describe_clusters(features: Columns, clusters: np.ndarray) -> list[str]:
     """For clusters 1, 2, ...: what most members share, by how much rarer it is among all rooms."""
     topics = _topics(features)
     sizes = np.bincount(clusters)[1:]
@@ -21,7 +21,7 @@ def describe_clusters(features: Columns, clusters: np.ndarray) -> list[str | Non
             if lift[best, cluster] >= 0:
                 found[cluster].append((lift[best, cluster], list(phrases)[best]))
     ranked = (sorted(each, key=lambda pair: -pair[0])[:MOST_PHRASES] for each in found)
-    return [", ".join(phrase for _, phrase in each) or None for each in ranked]
+    return [", ".join(phrase for _, phrase in each) or "mixed" for each in ranked]
 
 
 def _topics(f: Columns) -> list[dict[str, np.ndarray]]:
@@ -31,9 +31,9 @@ def _topics(f: Columns) -> list[dict[str, np.ndarray]]:
     return [
         {
             "no geometry": ~has_shape,
-            "tiny": area < 5,
-            "small": area < 12,
-            "medium-sized": (area >= 10) & (area < 35),
+            "tiny": area < 6,
+            "small": area < 15,
+            "medium-sized": (area >= 12) & (area < 40),
             "large": area >= 30,
             "very large": area >= 100,
         },
