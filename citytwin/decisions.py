@@ -1,7 +1,7 @@
 """A reviewer's decision: checked as it is typed, and matched to the flag that it is about."""
 
 import getpass
-import math
+import json
 import uuid
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -18,6 +18,7 @@ from warehouse.sql import literal
 DECISIONS = ("confirm", "correct", "visit", "undo")
 MOST_FLOORS = 200
 LONGEST_TEXT = 10_000
+Flag = dict[str, Any]
 # What a decision keeps of its flag.
 ABOUT = (
     "flag_id", "subject", "topic", "building_id", "recorded_value", "recorded_floors",
@@ -40,8 +41,6 @@ def new_decision(
         raise CitytwinError(f"--floors goes with correct, not with {word}.")
     if floors is not None and _number(floors) not in range(1, MOST_FLOORS + 1):
         raise CitytwinError(f"--floors is {floors!r}. Give a whole number, 1 to {MOST_FLOORS}.")
-    on_screen = {} if seen is None else dict(seen)
-    names = {"floors": "predicted_floors"}
     return {
         "review_id": uuid.uuid4().hex,
         "flag_id": _text(flag_id, "flag id"),
@@ -50,20 +49,32 @@ def new_decision(
         "reviewer": _text(reviewer, "reviewer") or _login_name(),
         "note": _text(note, "note") or None,
         "decided_at": datetime.now(UTC).replace(tzinfo=None).isoformat(" ", "microseconds"),
-        "seen": {
-            names.get(name, name): value
-            for name in ("recorded_floors", "floors", "judged_height")
-            if (value := _number(on_screen.get(name))) is not None
-        },
+        "seen": {} if seen is None else _values(seen),
     }
 
 
-def match(con: DuckDBPyConnection, decision: Decision, flags: str = "known_flags") -> Decision:
+def flags_named(
+    con: DuckDBPyConnection, decisions: list[Decision], table: str = "known_flags"
+) -> dict[str, list[Flag]]:
+    """For each id that was typed, the flag of that id, or else the flags of that building."""
+    typed = {decision["flag_id"] for decision in decisions}
+    by_id = _flags(con, table, "flag_id", [each.lower() for each in typed])
+    found = {each: by_id[each.lower()] for each in typed if each.lower() in by_id}
+    if buildings := sorted(typed - set(found)):
+        import pyarrow as pa
+
+        from warehouse.loading.ids import id_keys
+
+        keys = id_keys(pa.array(buildings)).to_pylist()
+        by_key = _flags(con, table, "subject", keys)
+        found |= {each: by_key.get(key, []) for each, key in zip(buildings, keys, strict=True)}
+    return found
+
+
+def match(decision: Decision, named: dict[str, list[Flag]]) -> Decision:
     """The decision with the values that it is about. Raises if it fits no flag."""
     typed = decision["flag_id"]
-    found = _flags(con, flags, f"flag_id = {literal(typed.lower())}") or _of_building(
-        con, flags, typed
-    )
+    found = named[typed]
     if not found:
         raise CitytwinError(
             f"No flag has the id {typed}, and no building of that id has a flag. "
@@ -83,30 +94,38 @@ def match(con: DuckDBPyConnection, decision: Decision, flags: str = "known_flags
     return matched
 
 
-def _of_building(con: DuckDBPyConnection, flags: str, building_id: str) -> list[dict[str, Any]]:
-    import pyarrow as pa
+def _flags(
+    con: DuckDBPyConnection, table: str, column: str, values: list[str]
+) -> dict[str, list[Flag]]:
+    """By their value in the column: those that were raised last."""
+    found: dict[str, list[Flag]] = {}
+    rows = con.execute(f"""
+        SELECT {", ".join(ABOUT)} FROM {table}
+        WHERE {column} IN (SELECT unnest(from_json({literal(json.dumps(values))}, '["VARCHAR"]')))
+        QUALIFY last_run_id = max(last_run_id) OVER (PARTITION BY {column})
+    """).fetchall()
+    for row in rows:
+        flag = dict(zip(ABOUT, row, strict=True))
+        found.setdefault(flag[column], []).append(flag)
+    return found
 
-    from warehouse.loading.ids import id_keys
 
-    key = id_keys(pa.array([building_id]))[0].as_py()
-    return _flags(
-        con,
-        flags,
-        f"""subject = {literal(key)}
-        QUALIFY rank() OVER (ORDER BY last_run_id DESC) = 1""",
-    )
-
-
-def _flags(con: DuckDBPyConnection, flags: str, condition: str) -> list[dict[str, Any]]:
-    rows = con.execute(f"SELECT {', '.join(ABOUT)} FROM {flags} WHERE {condition}").fetchall()
-    return [dict(zip(ABOUT, row, strict=True)) for row in rows]
+def _values(seen: Mapping[str, Any]) -> dict[str, object]:
+    value = seen.get("recorded_value")
+    values = {
+        "recorded_value": _text(value, "recorded value") if isinstance(value, str) else None,
+        "recorded_floors": _number(seen.get("recorded_floors")),
+        "predicted_floors": _number(seen.get("floors")),
+        "judged_height": _number(seen.get("judged_height")),
+    }
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _number(value: object) -> float | None:
     """None for pandas' kinds of nothing too, and for what no INTEGER column can hold."""
     if isinstance(value, bool) or not isinstance(value, Real):
         return None
-    if not -(2**31) <= value < 2**31 or math.isnan(value):  # type: ignore[operator]
+    if not -(2**31) <= float(value) < 2**31:  # NaN too
         return None
     return int(float(value)) if float(value).is_integer() else float(value)
 

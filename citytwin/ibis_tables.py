@@ -25,5 +25,6 @@ class IbisTables:
         self._backend.con.close()
 
     def reconnect(self) -> None:
-        """After a write. Expressions hold the backend, so they see the new rows."""
-        self._backend.con = connect_for_queries(self._path)
+        """After a write or a review. Expressions hold the backend, so they see the new rows."""
+        old, self._backend.con = self._backend.con, connect_for_queries(self._path)
+        old.close()

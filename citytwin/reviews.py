@@ -8,14 +8,14 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from citytwin.decisions import match
+from citytwin.decisions import flags_named, match
 from transforms.buildings.review_tables import REVIEW_TABLES, select
 from warehouse import inbox
 from warehouse.connection import Busy, connect_read_only, transaction
 from warehouse.errors import CitytwinError
 from warehouse.inbox import Decision
 from warehouse.schema import declared_tables, replace_table
-from warehouse.sql import identifier, literal, scalar
+from warehouse.sql import literal, scalar
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,7 +44,7 @@ class Sorted:
 def accept(path: Path, decision: Decision, wait: float) -> Receipt:
     """Store a decision, after checking it against the warehouse if that is free."""
     with suppress(Busy), connect_read_only(path, wait) as con:
-        decision = match(con, decision) | {"warehouse": _first_built(con)}
+        decision = match(decision, flags_named(con, [decision])) | {"warehouse": _first_built(con)}
     inbox.post(path, decision)
     checked = "subject" in decision
     floors = f" to {decision['corrected_floors']}" if decision["corrected_floors"] else ""
@@ -66,16 +66,11 @@ def show_waiting(con: DuckDBPyConnection, path: Path) -> Sorted:
     """Let a read-only connection see the tables as they will be once the inbox is folded in."""
     found = _sort(con, path, "known_flags")
     for table, decisions in found.new.items():
-        stored = f"{identifier(scalar(con, 'SELECT current_database()'))}.main.{table}"
-        if scalar(con, f"SELECT 1 FROM duckdb_tables() WHERE temporary AND table_name = '{table}'"):
-            con.execute(f"INSERT INTO {table} {_rows(con, table, decisions)}")  # a stand-in
-        else:
-            rows = _rows(con, table, decisions)
-            con.execute(f"CREATE TEMP VIEW {table} AS FROM {stored} UNION ALL {rows}")
+        rows = _rows(con, table, decisions)
+        con.execute(f"CREATE OR REPLACE TEMP TABLE {table} AS FROM {table} UNION ALL {rows}")
     if "reviews" in found.new:
-        for table in REVIEW_TABLES:
-            if scalar(con, f"FROM duckdb_tables() WHERE temporary AND table_name = '{table}'"):
-                con.execute(f"DROP TABLE temp.{table}")
+        for table in REVIEW_TABLES:  # as views, so that only a query that reads them pays
+            con.execute(f"DROP TABLE IF EXISTS temp.main.{table}")  # an older format's stand-in
             con.execute(f"CREATE TEMP VIEW {table} AS {select(table)}")
     return found
 
@@ -116,6 +111,8 @@ def _sort(con: DuckDBPyConnection, path: Path, flags: str) -> Sorted:
         WHERE review_id IN (SELECT unnest(string_split({ids}, ',')))
     """).fetchall()
     folded = {review_id for (review_id,) in stored}
+    unchecked = [decision for decision in decisions if "subject" not in decision]
+    named = flags_named(con, unchecked, flags) if unchecked else {}
     for decision in decisions:
         if not _belongs(decision, first_built):
             found.foreign += 1
@@ -126,7 +123,7 @@ def _sort(con: DuckDBPyConnection, path: Path, flags: str) -> Sorted:
         try:
             table, row = "reviews", decision
             if "subject" not in decision:
-                row = match(con, decision, flags)
+                row = match(decision, named)
         except CitytwinError as error:
             table, row = "unmatched_reviews", decision | {"reason": str(error)}
         found.new.setdefault(table, []).append(row)

@@ -18,6 +18,7 @@ from citytwin.status import Status, read_status
 from citytwin.steps import TARGETS, WRITER, steps_for
 from warehouse.connection import connect_read_only, require_file
 from warehouse.errors import CitytwinError
+from warehouse.inbox import waiting
 from warehouse.messages import Progress, listed, no_progress
 
 if TYPE_CHECKING:
@@ -184,7 +185,6 @@ class Twin:
             if seen is None and receipt.checked:
                 self.fold_reviews()
             elif self._ibis:
-                self._ibis.disconnect()
                 self._ibis.reconnect()
         return receipt
 
@@ -228,7 +228,12 @@ class Twin:
         from citytwin.serve import serve
 
         require_file(self.path)
-        serve(self.path, port, basemap)
+        try:
+            serve(self.path, port, basemap)
+        finally:
+            with suppress(CitytwinError):  # else they wait for the next write
+                if waiting(self.path):
+                    self.fold_reviews()
 
     def status(self) -> Status:
         """What is loaded, built, stale and rejected."""

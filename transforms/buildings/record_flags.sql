@@ -37,6 +37,7 @@ SELECT
     reason || coalesce('. Since the review, ' || change, '') AS reason,
     status,
     geom,
+    recorded_value,
     judged_height,
     review_number
 FROM judged
