@@ -21,7 +21,7 @@ Entity = Any  # its attributes depend on the schema, so they cannot be typed
 
 
 @contextmanager
-def open_ifc(path: Path, notes: list[str]) -> Iterator[ifcopenshell.file]:
+def open_ifc(path: Path, notes: list[str] | None = None) -> Iterator[ifcopenshell.file]:
     """The parsed model. Whatever goes wrong while it is read is told with the file's name."""
     with reading(path, "IFC", REMEDY), TemporaryDirectory() as folder:
         copy = Path(folder) / "model.ifc"
@@ -33,7 +33,8 @@ def open_ifc(path: Path, notes: list[str]) -> Iterator[ifcopenshell.file]:
             told = f"{counted(len(faults), 'fault')}, the first: {faults[0][:120]}"
             if len(model.by_type("IfcSpace")) < room_count:
                 raise CitytwinError(f"{path} is damaged, and rooms are lost ({told}). {REMEDY}")
-            notes.append(f"It is damaged, so parts may be missing or misshapen ({told}).")
+            if notes is not None:
+                notes.append(f"It is damaged, so parts may be missing or misshapen ({told}).")
         yield model
 
 
