@@ -38,7 +38,7 @@ def _explanation(twin: Twin, building_id: str) -> Explanation | None:
 def identity(building: pd.Series) -> None:
     details = {
         "building_id": "{}" if known(building["address"]) else "",
-        "use": "{}",
+        "use": "use: {}",
         "year": "built {:.0f}",
         "area": "{:,.0f} m²",
         "height": "{:.1f} m high",

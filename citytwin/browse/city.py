@@ -9,11 +9,11 @@ import shapely
 from pyproj import Transformer
 
 from citytwin.browse.colourings import COLOURINGS, Colouring, Scale
-from citytwin.browse.state import filled_tables
+from citytwin.browse.state import filled_tables, reading
 from citytwin.twin import Twin
 from warehouse.crs import LOCAL
 from warehouse.loading.ids import id_keys
-from warehouse.sql import identifier
+from warehouse.sql import identifier, scalar
 
 METRES_A_DEGREE = 111_320
 BUILDINGS = """
@@ -108,10 +108,13 @@ def read_city(twin: Twin) -> City:
         " USING (building_id)"
         for table, columns in values.items()
     )
-    with twin.relation(f"FROM ({BUILDINGS}) {joins}") as relation:
-        table = relation.to_arrow_table()
-    rows = table.to_pandas(types_mapper={pa.binary(): pd.ArrowDtype(pa.binary())}.get)
-    crs = twin.sql("SELECT crs FROM warehouse_info")["crs"][0]
+    with reading(twin) as con:
+        table = con.sql(f"FROM ({BUILDINGS}) {joins}").execute().to_arrow_table()
+        crs = scalar(con, "SELECT crs FROM warehouse_info")
+    # In one piece, or taking a few rows would copy whole columns.
+    rows = table.combine_chunks().to_pandas(
+        types_mapper={pa.binary(): pd.ArrowDtype(pa.binary())}.get
+    )
     transformer = None if crs == LOCAL else Transformer.from_crs(crs, 4326, always_xy=True)
     return City(rows, colourings, transformer, (rows["x"].mean(), rows["y"].mean()))
 

@@ -1,14 +1,19 @@
 """Whether a warehouse has changed, can be read now, and has what a page needs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from threading import Event, Thread
 
-from duckdb import DuckDBPyConnection
+from duckdb import DuckDBPyConnection, InterruptException
 
 from citytwin.twin import Twin
-from warehouse.connection import Busy, connect_read_only
+from warehouse.connection import Busy, connect_read_only, writer_waiting
 from warehouse.schema import declared_tables, existing_tables
 
 __all__ = ["Busy", "filled_tables", "is_busy", "reading", "stamp"]
+
+GIVE_WAY_SECONDS = 0.2
 
 
 def stamp(path: Path) -> tuple[int, ...]:
@@ -23,9 +28,28 @@ def stamp(path: Path) -> tuple[int, ...]:
     return tuple(numbers)
 
 
-def reading(twin: Twin) -> DuckDBPyConnection:
-    """For a `with` block. It does not see the reviews that are still in the inbox."""
-    return connect_read_only(twin.path, twin._wait)
+@contextmanager
+def reading(twin: Twin) -> Iterator[DuckDBPyConnection]:
+    """A connection whose queries end in Busy when a load or a build wants the file.
+
+    It does not see the reviews that are still in the inbox.
+    """
+
+    def give_way() -> None:
+        while not finished.wait(GIVE_WAY_SECONDS):
+            if writer_waiting(twin.path):
+                con.interrupt()
+
+    with connect_read_only(twin.path, twin._wait) as con:
+        finished, watcher = Event(), Thread(target=give_way, daemon=True)
+        watcher.start()
+        try:
+            yield con
+        except InterruptException as error:
+            raise Busy(f"{twin.path} is wanted by a load or a build.") from error
+        finally:
+            finished.set()
+            watcher.join()
 
 
 def is_busy(twin: Twin) -> bool:

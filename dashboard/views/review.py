@@ -197,9 +197,12 @@ def _case(twin: Twin, flag: Flag) -> None:
 
 
 def _surroundings(city: City, outline: shapely.Geometry, height: float) -> None:
+    if city.rows.empty:  # the footprints were replaced, and are not built yet
+        return
     place = shapely.get_coordinates(outline.centroid)
     scale, everything = city.colourings[0].scale, np.ones(len(city.rows), dtype=bool)
     drawn = shapes.blocks(city, city.nearest(*place[0], NEIGHBOURS), scale, everything)
-    camera = shapes.camera(city, place, MAP_HEIGHT, least_span=max(90, 4 * height))
+    tallest = max(shape["height"] for shape in drawn)  # the camera must stay above it
+    camera = shapes.camera(city, place, MAP_HEIGHT, least_span=max(90, 4 * height, 1.5 * tallest))
     deck = city_map.deck(city, drawn, list(scale.legend.values()), camera, outline, height)
     st.pydeck_chart(deck, height=MAP_HEIGHT)

@@ -1,5 +1,7 @@
 """The library side of Overview, Floors and Review."""
 
+import math
+
 import numpy as np
 import pytest
 import shapely
@@ -10,8 +12,9 @@ from citytwin.browse.city import Filters, read_city
 from citytwin.browse.colourings import COLOURINGS
 from citytwin.browse.evidence import floor_levels, side_view
 from citytwin.browse.overview import read_summary
-from citytwin.browse.state import stamp
+from citytwin.browse.state import Busy, reading, stamp
 from tests.files import box, scene, write_footprints, write_scan, write_text
+from warehouse.writer_intent import intending_to_write
 
 FLOORS, DISAGREEMENT, _ = COLOURINGS
 
@@ -104,3 +107,12 @@ def test_a_load_changes_the_stamp_and_makes_the_overview_say_stale(street, tmp_p
     summary = read_summary(street)
     assert "stale" in set(summary.built["State"])
     assert summary.rejects[["File", "Rows"]].values.tolist() == [["r.csv", 1]]
+
+
+def test_a_long_read_gives_way_to_a_writer(street):
+    with (
+        pytest.raises(Busy),
+        reading(street) as con,
+        intending_to_write(street.path, deadline=math.inf),
+    ):
+        con.sql("SELECT sum(hash(range)) FROM range(100_000_000_000)").fetchall()
