@@ -17,8 +17,8 @@ from sklearn.metrics import normalized_mutual_info_score as nmi
 import citytwin
 from benchmarks.timing import measure
 from ml.spaces.affinity import find_exemplars
-from ml.spaces.clusters import CANDIDATES, room_preference
-from ml.spaces.scaling import room_points
+from ml.spaces.clusters import CANDIDATES, few_exemplars, room_preference
+from ml.spaces.scaling import WEIGHTS, room_points
 from transforms.spaces import space_clusters, space_features
 from transforms.spaces.feature_columns import feature_columns
 from transforms.step import SEED, local_build
@@ -80,6 +80,19 @@ def each_model_alone(samples: Path, folder: Path, functions: Functions) -> None:
     print(f"mean NMI: default {np.mean(scores[False]):.3f}, paper {np.mean(scores[True]):.3f}")
 
 
+def with_other_weights(folder: Path, functions: Functions, draws: int = 50) -> None:
+    """Whether the mean NMI hangs on the exact weights. Scaling all of them moves the preference."""
+    random = np.random.default_rng(SEED)
+    factors = random.uniform(0.8, 1.2, (draws, len(WEIGHTS))) * random.uniform(0.9, 1.1, (draws, 1))
+    means = np.zeros(draws)
+    for model in MODELS:
+        with transaction(folder / f"{model}.duckdb") as con:
+            ids, _, features = feature_columns(con)
+        found = (few_exemplars(room_points(features) * each, SEED) for each in factors)
+        means += np.array([agreement(ids, each, functions) for each in found]) / len(MODELS)
+    print(f"weights varied by 20%: {means.mean():.3f}, from {means.min():.3f} to {means.max():.3f}")
+
+
 def describe_and_cluster(path: Path) -> None:
     with transaction(path) as con, local_build(con, no_progress) as build:
         space_features.run(build)
@@ -122,6 +135,7 @@ def against_the_plain_method(path: Path, functions: Functions) -> None:
 def main(samples: Path, folder: Path) -> None:
     functions = listed_functions(samples)
     each_model_alone(samples, folder, functions)
+    with_other_weights(folder, functions)
     with citytwin.open(folder / "all.duckdb") as twin:
         twin.load("ifc", *(samples / f"ifc/{model}.ifczip" for model in MODELS))
         twin.build("spaces")

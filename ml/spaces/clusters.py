@@ -1,7 +1,5 @@
 """Cluster rooms, by the paper's recipe or by ours."""
 
-from contextlib import suppress
-
 import numpy as np
 
 from ml.spaces.affinity import NotConverged, find_exemplars
@@ -10,7 +8,7 @@ from ml.spaces.scaling import Columns, paper_points, room_points
 PAPER_PREFERENCE = -50.0
 COST_PER_ROOM, LEAST_COST = 0.02, 1.0  # of a cluster, in squared distance
 MOST_CLUSTERS = 14
-DEARER, MOST_PREFERENCES = 1.15, 30
+DEARER, MOST_FAILURES = 1.15, 4
 CANDIDATES = 400  # ample for so few clusters
 
 
@@ -32,13 +30,15 @@ def room_preference(rooms: int) -> float:
 
 def few_exemplars(points: np.ndarray, seed: int) -> np.ndarray:
     """Lower the preference until the messages settle, on few enough clusters to read as kinds."""
-    preference = room_preference(len(points))
-    for _ in range(MOST_PREFERENCES):
-        excess = 1.0
-        with suppress(NotConverged):
+    preference, failures = room_preference(len(points)), 0
+    while failures < MOST_FAILURES:
+        try:
             exemplars = find_exemplars(points, preference, seed, CANDIDATES)
-            excess = len(np.unique(exemplars)) / MOST_CLUSTERS
-            if excess <= 1:
-                return exemplars
+        except NotConverged:  # at a few preferences they circle whatever the damping
+            preference, failures = preference * DEARER, failures + 1
+            continue
+        excess = len(np.unique(exemplars)) / MOST_CLUSTERS
+        if excess <= 1:
+            return exemplars
         preference *= max(DEARER, excess)
     raise NotConverged
