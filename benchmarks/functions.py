@@ -1,4 +1,6 @@
-"""How well the functions of rooms are suggested, and swapped ones found. Each model is built alone.
+"""How well the functions of rooms are suggested, and swapped ones found.
+
+The models share a warehouse, but each is judged from its own rooms alone.
 
 python -m benchmarks.functions SAMPLES
 """
@@ -14,66 +16,51 @@ import citytwin
 from benchmarks.clusters import MODELS
 
 SWAPPED, TOP, SEEDS = 0.05, 0.1, 20
+SCORES = """
+    SELECT model, global_id, any_value(mislabel_score) AS mislabel_score, max(score) AS space_flags
+    FROM spaces JOIN space_suggestions USING (space_id) LEFT JOIN space_flags USING (space_id)
+    GROUP BY ALL ORDER BY ALL
+"""
 
 
 def swapped(functions: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """Some rooms get another of the model's functions, each as likely as the next."""
+    """In each model, some rooms get another of its functions, each as likely as the next."""
     random = np.random.default_rng(seed)
-    wrong = functions.copy()
-    for row in random.choice(wrong.index, round(SWAPPED * len(wrong)), replace=False):
-        others = sorted(set(functions["function"]) - {functions.at[row, "function"]})
-        wrong.at[row, "function"] = random.choice(others)
+    wrong = functions.assign(is_swapped=False)
+    for _, rooms in functions.groupby("model"):
+        for row in random.choice(rooms.index, round(SWAPPED * len(rooms)), replace=False):
+            others = sorted(set(rooms["function"]) - {rooms.at[row, "function"]})
+            wrong.loc[row, ["function", "is_swapped"]] = random.choice(others), True
     return wrong
 
 
-def score_model(path: Path, functions: pd.DataFrame, folder: Path) -> dict[str, float]:
-    twin, table = citytwin.open(folder / f"{path.stem}.duckdb"), folder / "functions.csv"
-
-    def build(rows: pd.DataFrame) -> None:
-        rows.to_csv(table, index=False)
-        twin.load("functions", table)
-        twin.build("spaces")
-
-    def top(results: str, score: str) -> pd.Series:
-        ranked = twin.sql(f"""
-            SELECT global_id FROM {results} JOIN spaces USING (space_id)
-            GROUP BY global_id ORDER BY max({score}) DESC NULLS LAST, global_id
-        """)
-        return ranked["global_id"].head(round(TOP * len(functions)))
-
-    twin.load("ifc", path)
-    build(functions)
-    scores = twin.evaluate("spaces").scores.iloc[0]
-    flags = len(twin.sql("FROM space_flags"))
-    by_score, by_flag = [], []
-    for seed in range(SEEDS):
-        build(wrong := swapped(functions, seed))
-        planted = wrong.loc[wrong["function"] != functions["function"], "global_id"]
-        by_score.append(planted.isin(top("space_suggestions", "mislabel_score")).mean())
-        by_flag.append(planted.isin(top("space_flags", "score")).mean())
-    return {
-        "leave-one-out": scores["accuracy"],
-        "majority": scores["majority"],
-        "flags before swaps": flags,
-        "swaps in top 10% by mislabel_score": float(np.mean(by_score)),
-        "by space_flags": float(np.mean(by_flag)),
-    }
+def found(rooms: pd.DataFrame) -> pd.Series:
+    """The share of a model's swaps in the top of each ranking. A room without a flag is in none."""
+    ranks = rooms[["mislabel_score", "space_flags"]].rank(method="first", ascending=False)
+    return (ranks[rooms["is_swapped"]] <= round(TOP * len(rooms))).mean().add_prefix("top 10% by ")
 
 
 def main(samples: Path) -> None:
     functions = pd.read_csv(samples / "ifc/functions.csv")  # model-labelled from the rooms' names
     with TemporaryDirectory() as folder:
-        scores = {
-            model: score_model(
-                samples / f"ifc/{model}.ifczip",
-                functions[functions["model"] == model],
-                Path(folder),
-            )
-            for model in MODELS
-        }
-    table = pd.DataFrame(scores).T
-    table.loc["mean"] = table.mean()
-    print(table.round(3).to_string())
+        twin, table = citytwin.open(Path(folder, "rooms.duckdb")), Path(folder, "functions.csv")
+
+        def build(rows: pd.DataFrame) -> pd.DataFrame:
+            rows.to_csv(table, index=False)
+            twin.load("functions", table)
+            twin.build("spaces")
+            return twin.sql(SCORES).merge(rows)
+
+        twin.load("ifc", [samples / f"ifc/{model}.ifczip" for model in MODELS])
+        flagged = build(functions).groupby("model")["space_flags"].count()
+        scores = twin.evaluate("spaces").scores.set_index("model")
+        rounds = [
+            build(swapped(functions, seed)).groupby("model").apply(found) for seed in range(SEEDS)
+        ]
+    results = scores[["rooms", "accuracy", "majority"]].assign(flagged=flagged)
+    results = results.join(pd.concat(rounds).groupby("model").mean())
+    results.loc["mean"] = results.mean()
+    print(results.round(3).to_string())
 
 
 if __name__ == "__main__":

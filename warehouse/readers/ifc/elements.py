@@ -89,7 +89,8 @@ def _joined(parts: list[Body]) -> Body:
 
 def _host(opening: Entity, walls: Row) -> shapely.Geometry | None:
     links = opening.VoidsElements if opening else ()
-    return walls.get(links[0].RelatingBuildingElement.GlobalId) if links else None
+    host = links[0].RelatingBuildingElement if links else None
+    return walls.get(host.GlobalId) if host else None
 
 
 def _hole(body: Body, wall: shapely.Geometry | None, width: float | None) -> Row:

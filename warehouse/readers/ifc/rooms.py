@@ -106,5 +106,5 @@ def read_boundaries(space: Entity) -> Iterator[Row]:
             "element_id": element.GlobalId if element else None,
             "element_class": element.is_a() if element else None,
             "side": (boundary.InternalOrExternalBoundary or "notdefined").lower(),
-            "other_global_id": pair.RelatingSpace.GlobalId if pair else None,
+            "other_global_id": pair and pair.RelatingSpace and pair.RelatingSpace.GlobalId,
         }
