@@ -43,7 +43,7 @@ def run_steps(
     force: bool = False,
 ) -> BuildReport:
     started_at, start = datetime.now(UTC).replace(tzinfo=None), time.perf_counter()
-    fresh, ran, lines = Freshness(con), [], []
+    fresh, ran, current, lines = Freshness(con), [], [], []
     missing = {step: fresh.missing(step) for step in steps}
     idle = _idle_targets(missing)
     if all(missing[step] for step in steps if step.target):
@@ -62,6 +62,7 @@ def run_steps(
                 if step.target and step.target not in idle:
                     lines.append(f"{name}: skipped. {why}")
                 continue
+            current.append(name)
             ran += [name] * (notes is not None)
             rows = scalar(con, f"SELECT count(*) FROM {name}")
             if rows or step.target:
@@ -74,7 +75,7 @@ def run_steps(
         "started_at": started_at,
         "seconds": seconds,
         "last_source_id": scalar(con, "SELECT max(source_id) FROM sources"),
-        "steps": ran,
+        "steps": current,
         "settings": build.settings,
         "seed": build.seed,
         "versions": {library: version(library) for library in LIBRARIES},

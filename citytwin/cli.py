@@ -49,7 +49,7 @@ def load(
         str,
         Argument(
             metavar="KIND",
-            help="buildings, records, units, census, points, cad, ifc, functions or model.",
+            help="buildings, records, units, census, points, cad, ifc, functions, flood or model.",
         ),
     ],
     files: Annotated[list[str], Argument(metavar="FILE...", help="Files, folders or globs.")],
@@ -88,6 +88,9 @@ def load(
     building: Annotated[
         str | None, Option(metavar="ID", help="The building that an IFC model shows.")
     ] = None,
+    link: Annotated[
+        bool, Option("--link", help="Points: read the files where they lie, and copy none.")
+    ] = False,
     replace: Annotated[
         bool, Option("--replace", help="These files supersede all earlier ones of this kind.")
     ] = False,
@@ -108,6 +111,7 @@ def load(
             up=up,
             attributes=attributes,
             building=building,
+            link=link,
             replace=replace,
         )
     print(harmless(report))

@@ -41,12 +41,7 @@ class Freshness:
 
     def missing(self, step: Step) -> list[str]:
         """The loaded tables that the step needs, and that are empty."""
-        return [
-            table
-            for table in step.reads
-            if table in LOADED_FROM
-            and not scalar(self._con, f"SELECT 1 FROM {table.partition('.')[0]} LIMIT 1")
-        ]
+        return [table for table in step.reads if table in LOADED_FROM and not self._has(table)]
 
     def now(self, step: Step, options: dict[str, object]) -> Built:
         """What the step's tables would be made from, if it ran now."""
@@ -81,6 +76,11 @@ class Freshness:
             self._forget(step)
             for table in step.writes:
                 create_table(self._con, table)
+
+    def _has(self, table: str) -> bool:
+        if table == "points":  # an empty scan is an answer too: it shows nothing
+            return bool(self._files(table))
+        return bool(scalar(self._con, f"SELECT 1 FROM {table.partition('.')[0]} LIMIT 1"))
 
     def _has_other_inputs(self, step: Step) -> bool:
         if last := self.last(step):

@@ -1,5 +1,6 @@
 """What a warehouse holds, and what to do next."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -77,6 +78,19 @@ class Status:
         return [text.replace("{}", counted(n, "decision"), 1) for n, text in texts if n]
 
 
+def stale_tables(fresh: Freshness) -> list[str]:
+    steps = (step for step in STEPS if fresh.was_built(step) and not fresh.missing(step))
+    return [table for step in steps if fresh.is_stale(step) for table in step.writes]
+
+
+def stale_notes(con: DuckDBPyConnection, query: str, path: Path) -> list[str]:
+    """For whoever is about to pass on the query's rows."""
+    words = set(re.findall(r"\w+", query.lower()))
+    stale = [table for table in stale_tables(Freshness(con)) if table in words]
+    remedy = f"older than the latest files or reviews. To renew it, run: citytwin build {path}"
+    return [f"{table} is {remedy}" for table in stale]
+
+
 def read_status(con: DuckDBPyConnection, path: Path) -> Status:
     inbox = show_waiting(con, path)
     loaded = con.execute(
@@ -94,7 +108,7 @@ def read_status(con: DuckDBPyConnection, path: Path) -> Status:
         ignored_values=scalar(con, "SELECT count(*) FROM ignored_values"),
         built={table: scalar(con, f"SELECT count(*) FROM {table}") for table in tables},
         built_at=scalar(con, "SELECT strftime(max(started_at), '%Y-%m-%d %H:%M') FROM runs"),
-        stale_tables=[s.writes[0] for s in possible if fresh.was_built(s) and fresh.is_stale(s)],
+        stale_tables=[table for table in stale_tables(fresh) if table in tables],
         unbuilt_tables=[step.writes[0] for step in possible if not fresh.was_built(step)],
         reviews=scalar(con, "SELECT count(*) FROM reviews"),
         waiting_reviews=len(inbox.new.get("reviews", ())),

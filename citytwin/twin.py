@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import datetime
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -14,7 +15,7 @@ from citytwin.decisions import new_decision
 from citytwin.freshness import Freshness
 from citytwin.queries import as_frame, querying
 from citytwin.reviews import Receipt, accept, writing
-from citytwin.status import Status, read_status
+from citytwin.status import Status, read_status, stale_notes
 from citytwin.steps import TARGETS, WRITER, steps_for
 from warehouse.connection import connect_read_only, require_file
 from warehouse.errors import CitytwinError
@@ -66,6 +67,7 @@ class Twin:
         up: str | None = None,
         attributes: str | Path | None = None,
         building: str | int | None = None,
+        link: bool = False,
         replace: bool = False,
     ) -> LoadReport:
         """Load files, folders or globs of one kind, such as `buildings`: all or nothing.
@@ -87,6 +89,7 @@ class Twin:
             up,
             attributes,
             building,
+            link,
         )
         patterns = [p for f in files for p in ([f] if isinstance(f, str | Path) else f)]
         try:
@@ -221,7 +224,9 @@ class Twin:
         if query.strip().isidentifier():
             query = f"FROM {query}"
         with querying(self.path, query, wait=self._wait) as (con, rows):
-            return export(con, rows, Path(out).expanduser(), self.path)
+            report = export(con, rows, Path(out).expanduser(), self.path)
+            notes = [*report.notes, *stale_notes(con, query, self.path)]
+        return dataclasses.replace(report, notes=notes)
 
     def dashboard(self, port: int = 8501, *, basemap: bool = False) -> None:
         """Serve the dashboard on 127.0.0.1 until it is interrupted."""

@@ -9,6 +9,7 @@ from warehouse.points import Box
 
 CELL_POINTS = 3_000_000  # bounds the memory of a task
 SMALLEST_CELL, LARGEST_CELL = 32.0, 2048.0  # m
+SQUARE = 128  # m, over which points count as evenly spread
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,12 @@ def scan_cells(con: DuckDBPyConnection, which: str = "true") -> list[Cell]:
 
     They are the leaves of a quadtree, so that a dense tile makes small cells only where it lies.
     """
+    # Not the files' extents: one stray point would stretch those over a whole country.
     scans = np.array(
         con.execute(f"""
-            SELECT xmin, ymin, xmax, ymax, row_count, {which} FROM sources
-            WHERE kind = 'points' AND row_count > 0 ORDER BY ALL
+            SELECT min(x), min(y), max(x), max(y), count(*),
+                source_id IN (SELECT source_id FROM sources WHERE {which})
+            FROM points GROUP BY source_id, floor(x / {SQUARE}), floor(y / {SQUARE}) ORDER BY ALL
         """).fetchall(),
         dtype=float,
     ).reshape(-1, 6)

@@ -58,8 +58,6 @@ def connect_read_only(path: Path, wait: float | None = None) -> DuckDBPyConnecti
         con, version = _open_checked(path, _deadline(wait))
         if version < current_version():
             stand_in_for_new_tables(con)
-    else:  # SHIM
-        stand_in_for_new_tables(con)
     return con
 
 

@@ -95,8 +95,3 @@ def migrate(con: DuckDBPyConnection, version: int) -> None:
         for step in MIGRATIONS[version - 1 :]:
             step(con)
         con.execute(f"UPDATE warehouse_info SET format_version = {current_version()}")
-    elif "known_flags" not in (existing := existing_tables(con)):  # SHIM
-        for name, table in declared_tables().items():
-            if table.group == LOADED and name not in existing:
-                create_table(con, name)
-        _adopt_flags(con)

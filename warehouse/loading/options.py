@@ -29,6 +29,7 @@ class LoadOptions:
     up: str | None = None
     attributes: Path | None = None
     building: str | None = None  # that IFC models are of
+    link: bool = False  # whether points stay in their files
 
 
 def parse_options(
@@ -43,6 +44,7 @@ def parse_options(
     up: str | None,
     attributes: str | Path | None,
     building: str | int | None,
+    link: bool,
 ) -> LoadOptions:
     if height_unit not in (None, *METRES_IN):
         raise CitytwinError(f"--height-unit is m, cm or ft, not {height_unit}.")
@@ -62,6 +64,7 @@ def parse_options(
         up=parse_up(up, "--up"),
         attributes=Path(attributes).expanduser() if attributes else None,
         building=None if building is None else str(building).strip() or None,
+        link=link,
     )
 
 
