@@ -30,6 +30,8 @@ LOADED_FROM = {
     "cad_models": ("cad",),
     "spaces": ("ifc",),  # with the other tables of IFC models
     "function_rows": ("functions",),
+    "units": ("units",),
+    "flood_depths": ("flood",),
 }
 
 STEPS = (
@@ -88,6 +90,34 @@ STEPS = (
         reads=("buildings", "building_features", "floor_predictions", "floor_doubts"),
         optional=("reviews",),
         writes=("record_flags", "corrections"),
+    ),
+    Step(
+        "applications.building_floors",
+        "floors",
+        reads=("buildings", "building_features", "floor_predictions"),
+        optional=("reviewed_floors", "floor_doubts"),
+        writes=("building_floors",),
+    ),
+    Step(
+        "applications.building_energy",
+        "floors",
+        reads=("buildings", "footprint_measures", "building_features", "building_floors"),
+        optional=("solids", "solid_measures"),
+        writes=("building_energy",),
+    ),
+    Step(
+        "applications.building_population",
+        "floors",
+        reads=("buildings", "census", "building_census", "building_features", "building_floors"),
+        optional=("units",),
+        writes=("building_population", "census_population"),
+    ),
+    Step(
+        "applications.building_flood",  # and the macro dry_floors(level), which needs no file
+        "floors",
+        reads=("buildings", "building_features", "building_floors"),
+        optional=("flood_depths", "units", "building_population"),
+        writes=("building_flood",),
     ),
     Step(
         "objects.object_shapes",

@@ -1,0 +1,1 @@
+"""What floor counts are for: floods, population and energy."""

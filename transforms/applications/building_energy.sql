@@ -1,0 +1,1 @@
+SELECT building_id FROM buildings
