@@ -7,6 +7,7 @@ import pytest
 from citytwin import CitytwinError
 from tests.files import box, column, rows, scene, write_footprints, write_scan, write_text
 
+FLAGS = "SELECT * EXCLUDE status FROM record_flags"  # which turns from new to open
 PREDICTIONS = "FROM floor_predictions ORDER BY building_id"
 
 
@@ -46,14 +47,14 @@ def test_a_column_predicts_only_when_named_as_a_feature(twin, tmp_path):
 
 
 def test_the_same_input_in_another_order_gives_the_same_output(town, demo_folder, tmp_path):
-    before = rows(town, PREDICTIONS), rows(town, "FROM record_flags")
+    before = rows(town, PREDICTIONS), rows(town, FLAGS)
     town.export(
         "SELECT building_id, year, use, units, geom FROM buildings ORDER BY hash(id_key)",
         tmp_path / "b.parquet",
     )
     town.load("buildings", tmp_path / "b.parquet", replace=True)
     town.build()
-    assert (rows(town, PREDICTIONS), rows(town, "FROM record_flags")) == before
+    assert (rows(town, PREDICTIONS), rows(town, FLAGS)) == before
 
 
 def test_a_changed_record_is_flagged_and_does_not_move_its_prediction(town, tmp_path):
