@@ -1,11 +1,10 @@
 """How well clusters of rooms follow their functions, and what 50,000 rooms cost.
 
-python -m benchmarks.clusters SAMPLES
+python -m benchmarks.clusters
 """
 
 import csv
 import shutil
-import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,6 +14,7 @@ from sklearn.metrics import adjusted_rand_score as ari
 from sklearn.metrics import normalized_mutual_info_score as nmi
 
 import citytwin
+from benchmarks.inputs import samples
 from benchmarks.timing import measure
 from ml.spaces.affinity import find_exemplars
 from ml.spaces.clusters import CANDIDATES, few_exemplars, room_preference
@@ -51,9 +51,9 @@ COPIES = """
 """
 
 
-def listed_functions(samples: Path) -> Functions:
+def listed_functions(source: Path) -> Functions:
     """Model-labelled from the rooms' names."""
-    with (samples / "ifc/functions.csv").open(encoding="utf-8") as file:
+    with (source / "ifc/functions.csv").open(encoding="utf-8") as file:
         return {f"{r['model']}:{r['global_id']}": r["function"] for r in csv.DictReader(file)}
 
 
@@ -63,12 +63,12 @@ def agreement(ids: np.ndarray, clusters: np.ndarray, functions: Functions) -> fl
     return float(nmi(known[known != ""], clusters[known != ""]))
 
 
-def each_model_alone(samples: Path, folder: Path, functions: Functions) -> None:
+def each_model_alone(source: Path, folder: Path, functions: Functions) -> None:
     scores: dict[bool, list[float]] = {False: [], True: []}
     for model in MODELS:
         kinds = len({use for room, use in functions.items() if room.startswith(f"{model}:")})
         with citytwin.open(folder / f"{model}.duckdb") as twin:
-            twin.load("ifc", samples / f"ifc/{model}.ifczip")
+            twin.load("ifc", source / f"ifc/{model}.ifczip")
             for paper, found in scores.items():
                 twin.build("spaces", paper=paper)
                 rooms = twin.sql("FROM space_clusters")
@@ -80,16 +80,19 @@ def each_model_alone(samples: Path, folder: Path, functions: Functions) -> None:
     print(f"mean NMI: default {np.mean(scores[False]):.3f}, paper {np.mean(scores[True]):.3f}")
 
 
-def with_other_weights(folder: Path, functions: Functions, draws: int = 50) -> None:
+def with_other_weights(folder: Path, functions: Functions, draws: int = 30) -> None:
     """Whether the mean NMI hangs on the exact weights. Scaling all of them moves the preference."""
     random = np.random.default_rng(SEED)
     factors = random.uniform(0.8, 1.2, (draws, len(WEIGHTS))) * random.uniform(0.9, 1.1, (draws, 1))
-    means = np.zeros(draws)
+    factors = np.vstack([1 / np.array(list(WEIGHTS.values())), factors])
+    means = np.zeros(len(factors))
     for model in MODELS:
         with transaction(folder / f"{model}.duckdb") as con:
             ids, _, features = feature_columns(con)
         found = (few_exemplars(room_points(features) * each, SEED) for each in factors)
         means += np.array([agreement(ids, each, functions) for each in found]) / len(MODELS)
+    equal, means = means[0], means[1:]
+    print(f"all weights 1: {equal:.3f}")
     print(f"weights varied by 20%: {means.mean():.3f}, from {means.min():.3f} to {means.max():.3f}")
 
 
@@ -132,17 +135,20 @@ def against_the_plain_method(path: Path, functions: Functions) -> None:
     print(f"  ARI between the two: {ari(*found):.3f}")
 
 
-def main(samples: Path, folder: Path) -> None:
-    functions = listed_functions(samples)
-    each_model_alone(samples, folder, functions)
-    with_other_weights(folder, functions)
-    with citytwin.open(folder / "all.duckdb") as twin:
-        twin.load("ifc", *(samples / f"ifc/{model}.ifczip" for model in MODELS))
-        twin.build("spaces")
-    copies_at_size(folder / "all.duckdb", MANY, functions)
-    against_the_plain_method(copies_at_size(folder / "all.duckdb", FEW, functions), functions)
+def main() -> None:
+    if not (source := samples()):
+        print("Set CITYTWIN_SAMPLES to measure the clusters of rooms.")
+        return
+    functions = listed_functions(source)
+    with TemporaryDirectory() as scratch:
+        each_model_alone(source, Path(scratch), functions)
+        with_other_weights(Path(scratch), functions)
+        with citytwin.open(together := Path(scratch, "all.duckdb")) as twin:
+            twin.load("ifc", *(source / f"ifc/{model}.ifczip" for model in MODELS))
+            twin.build("spaces")
+        copies_at_size(together, MANY, functions)
+        against_the_plain_method(copies_at_size(together, FEW, functions), functions)
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as scratch:
-        main(Path(sys.argv[1]), Path(scratch))
+    main()

@@ -1,11 +1,8 @@
-"""How well the functions of rooms are suggested, and swapped ones found.
+"""How well the functions of rooms are suggested, and swapped ones found. Each model is built alone.
 
-The models share a warehouse, but each is judged from its own rooms alone.
-
-python -m benchmarks.functions SAMPLES
+python -m benchmarks.functions
 """
 
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,54 +11,73 @@ import pandas as pd
 
 import citytwin
 from benchmarks.clusters import MODELS
+from benchmarks.inputs import samples
 
 SWAPPED, TOP, SEEDS = 0.05, 0.1, 20
-SCORES = """
-    SELECT model, global_id, any_value(mislabel_score) AS mislabel_score, max(score) AS space_flags
+ROOMS = """
+    SELECT global_id, suggested_function, confidence, max(score) AS score
     FROM spaces JOIN space_suggestions USING (space_id) LEFT JOIN space_flags USING (space_id)
     GROUP BY ALL ORDER BY ALL
 """
 
 
 def swapped(functions: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """In each model, some rooms get another of its functions, each as likely as the next."""
+    """Some rooms get another of the model's functions, each as likely as the next."""
     random = np.random.default_rng(seed)
     wrong = functions.assign(is_swapped=False)
-    for _, rooms in functions.groupby("model"):
-        for row in random.choice(rooms.index, round(SWAPPED * len(rooms)), replace=False):
-            others = sorted(set(rooms["function"]) - {rooms.at[row, "function"]})
-            wrong.loc[row, ["function", "is_swapped"]] = random.choice(others), True
+    for row in random.choice(functions.index, round(SWAPPED * len(functions)), replace=False):
+        others = sorted(set(functions["function"]) - {functions.at[row, "function"]})
+        wrong.loc[row, ["function", "is_swapped"]] = random.choice(others), True
     return wrong
 
 
-def found(rooms: pd.DataFrame) -> pd.Series:
-    """The share of a model's swaps in the top of each ranking. A room without a flag is in none."""
-    ranks = rooms[["mislabel_score", "space_flags"]].rank(method="first", ascending=False)
-    return (ranks[rooms["is_swapped"]] <= round(TOP * len(rooms))).mean().add_prefix("top 10% by ")
+def built_with(twin: citytwin.Twin, functions: pd.DataFrame) -> pd.DataFrame:
+    """These rooms, with their places among all of space_flags. One without a flag has no place."""
+    functions.to_csv(table := twin.path.with_suffix(".csv"), index=False)
+    twin.load("functions", table)
+    twin.build("spaces")
+    rooms = twin.sql(ROOMS)
+    return rooms.assign(place=rooms["score"].rank(method="max", ascending=False)).merge(functions)
 
 
-def main(samples: Path) -> None:
-    functions = pd.read_csv(samples / "ifc/functions.csv")  # model-labelled from the rooms' names
-    with TemporaryDirectory() as folder:
-        twin, table = citytwin.open(Path(folder, "rooms.duckdb")), Path(folder, "functions.csv")
+def swaps_found(rooms: pd.DataFrame) -> float:
+    return float((rooms["place"][rooms["is_swapped"]] <= round(TOP * len(rooms))).mean())
 
-        def build(rows: pd.DataFrame) -> pd.DataFrame:
-            rows.to_csv(table, index=False)
-            twin.load("functions", table)
-            twin.build("spaces")
-            return twin.sql(SCORES).merge(rows)
 
-        twin.load("ifc", [samples / f"ifc/{model}.ifczip" for model in MODELS])
-        flagged = build(functions).groupby("model")["space_flags"].count()
-        scores = twin.evaluate("spaces").scores.set_index("model")
-        rounds = [
-            build(swapped(functions, seed)).groupby("model").apply(found) for seed in range(SEEDS)
-        ]
-    results = scores[["rooms", "accuracy", "majority"]].assign(flagged=flagged)
-    results = results.join(pd.concat(rounds).groupby("model").mean())
+def accuracy(rooms: pd.DataFrame) -> float:
+    return float((rooms["suggested_function"] == rooms["function"]).mean())
+
+
+def scores(twin: citytwin.Twin, functions: pd.DataFrame) -> dict[str, float]:
+    rooms = built_with(twin, functions)
+    # If a room's own function leaked into its suggestion, shuffled ones would be predicted too.
+    shuffled = functions.assign(function=np.random.default_rng(0).permutation(rooms["function"]))
+    rounds = [swaps_found(built_with(twin, swapped(functions, seed))) for seed in range(SEEDS)]
+    return {
+        "rooms": len(rooms),
+        "leave-one-out": accuracy(rooms),
+        "confidence": rooms["confidence"].mean(),
+        "majority": rooms["function"].value_counts(normalize=True).max(),
+        "shuffled": accuracy(built_with(twin, shuffled)),
+        "swaps in top 10%": float(np.mean(rounds)),
+        "flagged without swaps": rooms["score"].count(),
+    }
+
+
+def main() -> None:
+    if not (source := samples()):
+        print("Set CITYTWIN_SAMPLES to measure the functions of rooms.")
+        return
+    functions = pd.read_csv(source / "ifc/functions.csv")  # model-labelled from the rooms' names
+    found = {}
+    for model in MODELS:
+        with TemporaryDirectory() as folder, citytwin.open(Path(folder, "rooms.duckdb")) as twin:
+            twin.load("ifc", source / f"ifc/{model}.ifczip")
+            found[model] = scores(twin, functions[functions["model"] == model])
+    results = pd.DataFrame(found).T
     results.loc["mean"] = results.mean()
     print(results.round(3).to_string())
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

@@ -40,7 +40,7 @@ def run(build: Build) -> None:
     each_model = np.split(np.arange(len(ids)), np.flatnonzero(models[1:] != models[:-1]) + 1)
     taught = [rows for rows in each_model if len(set(functions[rows]) - {UNNAMED}) > 1]
     jobs = (
-        (_at(features, rows), wkb[rows], functions[rows], from_table[rows].any(), build.seed)
+        (_at(features, rows), wkb[rows], functions[rows], from_table[rows], build.seed)
         for rows in taught
     )
     found = pd.DataFrame({"space_id": ids})
@@ -66,7 +66,7 @@ def run(build: Build) -> None:
 
 
 def judge_model(
-    features: Columns, wkb: np.ndarray, functions: np.ndarray, has_table: bool, seed: int
+    features: Columns, wkb: np.ndarray, functions: np.ndarray, from_table: np.ndarray, seed: int
 ) -> pd.DataFrame:
     """Suggestion, confidence and mislabel score, indexed by the room's row."""
     rooms = describe(features, _places(wkb))
@@ -74,15 +74,17 @@ def judge_model(
     examples = named[choose_examples(functions[named], seed)]
     classifier = Classifier(rooms.at(examples), functions[examples])
     names = pd.Index(classifier.functions)
-    akin = np.eye(len(names)) if has_table else _sharing_a_word(classifier.functions)
+    akin = _sharing_a_word(classifier.functions)
     _, which, counts = np.unique(functions, return_inverse=True, return_counts=True)
     namesakes = counts[which] - 1
     others = np.setdiff1d(np.arange(len(functions)), examples)
     batches, parts = _predicted(classifier, rooms, others), []
     for rows, chances in chain([(examples, classifier.held_out)], batches):
         own = names.get_indexer(functions[rows])
+        # A table's words are meant as they stand.
+        agrees = np.where(from_table[rows, None], own[:, None] == np.arange(len(names)), akin[own])
         # A function may be missing from the examples, if there are thousands of functions.
-        doubt = np.where(own < 0, 0, mislabel_scores(chances, akin[own], namesakes[rows]))
+        doubt = np.where(own < 0, 0, mislabel_scores(chances, agrees, namesakes[rows]))
         parts.append(_best(classifier, rows, chances).assign(mislabel_score=doubt))
     found = pd.concat(parts).sort_index()
     found.loc[functions == UNNAMED, "mislabel_score"] = np.nan
