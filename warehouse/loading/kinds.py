@@ -10,6 +10,7 @@ MAPS = (".gpkg", ".shp", ".geojson", ".fgb", ".sqlite", ".gdb", ".parquet", ".ge
 MODELS = (".json", ".jsonl", ".gml", ".kml")
 TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet")
 LAS = (".las", ".laz")
+RASTERS = (".tif", ".tiff", ".asc")
 SET_ASIDE = ("rejects", "ignored_values")
 IFC_ROOMS = ("ifc_models", "storeys", "spaces", "space_boundaries", "space_properties")
 IFC_ELEMENTS = ("space_parts", "walls", "doors", "windows", "wall_openings", "stairs")
@@ -55,6 +56,12 @@ KINDS = {
     ),
     "functions": Kind(
         "functions:load_functions", "function", TABLES, ("function_rows", *SET_ASIDE)
+    ),
+    "flood": Kind(
+        "flood:load_flood",
+        "flood area",
+        MAPS + MODELS + RASTERS,
+        ("flood_depths", "flood_grids", "rejects"),
     ),
     "model": Kind("model:load_model", "floor model", (".json",), ("loaded_models",)),
 }

@@ -51,6 +51,7 @@ ROLES = {
         "long_name": "longname",
         "function": "",
     },
+    "flood": {"depth": "water_depth waterdepth max_depth depth_m waterdiepte diepte"},
     "cad": {"model": "file filename file_name mesh name"}
     | dict.fromkeys(("brand", "class", "scale", "up"), ""),
 }

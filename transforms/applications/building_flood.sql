@@ -1,1 +1,0 @@
-SELECT building_id FROM buildings

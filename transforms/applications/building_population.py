@@ -1,0 +1,27 @@
+"""One row a building: its residents. One row a neighbourhood: where its residents went."""
+
+from transforms.step import Build
+from warehouse.messages import counted
+from warehouse.schema import replace_table
+from warehouse.sql import sql_file
+
+STAGES = ("census_nesting", "home_areas", "census_coverage")  # each reads those before it
+
+
+def run(build: Build) -> None:
+    con = build.con
+    for name in STAGES:
+        con.execute(f"CREATE TEMP TABLE {name} AS {sql_file(__package__, name)}")
+    for name in ("census_population", "building_population"):
+        replace_table(con, name, sql_file(__package__, name))
+    for name in STAGES:
+        con.execute(f"DROP TABLE temp.{name}")
+    totals = con.execute("""
+        SELECT status, count(*), round(sum(unplaced))::BIGINT
+        FROM census_population WHERE unplaced > 0 GROUP BY status ORDER BY status
+    """).fetchall()
+    build.notes += [
+        f"{counted(residents, 'resident')} not placed, of {counted(count, 'neighbourhood')} "
+        f"with the status '{status}': see census_population."
+        for status, count, residents in totals
+    ]

@@ -1,0 +1,27 @@
+-- One row a neighbourhood near loaded buildings: the share of its land that lies among them.
+-- That is within 30 m of the convex hull of those within 250 m, so a park between them counts.
+WITH clumps AS MATERIALIZED (
+    SELECT ST_MakeEnvelope(min(west), min(south), max(east), max(north)) AS box
+    FROM (
+        SELECT
+            ST_XMin(geom) AS west, ST_YMin(geom) AS south,
+            ST_XMax(geom) AS east, ST_YMax(geom) AS north
+        FROM buildings
+    )
+    GROUP BY floor(west / 50), floor(south / 50)
+),
+
+surroundings AS MATERIALIZED (
+    SELECT census_id, ST_Buffer(ST_ConvexHull(land), 250, 2) AS around
+    FROM census_nesting
+    WHERE ST_Area(land) > 0
+),
+
+hulls AS (
+    SELECT census_id, ST_Buffer(ST_ConvexHull(ST_Collect(list(box))), 30) AS hull
+    FROM clumps JOIN surroundings ON ST_Intersects(around, box)
+    GROUP BY census_id
+)
+
+SELECT census_id, round(ST_Area(ST_Intersection(land, hull)) / ST_Area(land), 4) AS coverage
+FROM census_nesting JOIN hulls USING (census_id)
