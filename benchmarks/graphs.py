@@ -1,63 +1,117 @@
-"""From IFC files to graphs, against TopologicPy, in CPU seconds without imports.
+"""From IFC files to graphs of access and adjacency, against TopologicPy, in CPU seconds.
 
-    python -m benchmarks.graphs SAMPLES [PYTHON_WITH_TOPOLOGICPY]
+    CITYTWIN_SAMPLES=... CITYTWIN_TOPOLOGIC_PYTHON=... python -m benchmarks.graphs
 
-citytwin also unzips, stores every table, and finds adjacency. TopologicPy finds access alone:
-once from the stated boundaries, and once with geometry where those do not tell.
+Imports are not timed. citytwin also unzips the files, makes one warehouse and stores every table.
+TopologicPy runs twice: from the stated boundaries alone, and with geometry where those give no
+access. Both times it calls rooms adjacent if they share a wall or slab, which is its quickest way.
+Where it fails on a model, only its time until then is counted.
 """
 
+import json
+import os
 import subprocess
 import sys
 import time
 import zipfile
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from joblib import parallel_config
+
 import citytwin
+from benchmarks import inputs
 from transforms.spaces import space_edges
 from transforms.step import local_build
 from warehouse.messages import no_progress
-from warehouse.sql import scalar
 
 MODELS = ("kit_institute", "office_a", "digitalhub")
 PEER = Path(__file__).with_name("graphs_peer.py")
+EDGES = """
+    SELECT a.model, a.global_id, b.global_id, accessible FROM space_edges
+    JOIN spaces AS a ON a.space_id = space_a JOIN spaces AS b ON b.space_id = space_b
+"""
+LEAST_AGREEMENT = 0.8  # of the smaller access graph, which the other must hold
+
+Pairs = set[frozenset[str]]
 
 
-def ours(model: Path) -> tuple[float, str]:
-    with TemporaryDirectory() as folder, citytwin.open(Path(folder) / "rooms.duckdb") as twin:
+@dataclass(frozen=True)
+class Graphs:
+    access: Pairs
+    adjacency: Pairs
+    seconds: float = 0
+    failure: str | None = None
+
+
+def ours(models: list[Path]) -> tuple[float, list[Graphs]]:
+    # No workers, whose time this process would not count.
+    with TemporaryDirectory() as folder, parallel_config(backend="sequential"):
         start = time.process_time()
-        twin.load("ifc", model)
-        with twin._writing() as con, local_build(con, no_progress) as build:
-            space_edges.run(build)
-            edges = scalar(con, "SELECT count(*) FROM space_edges WHERE accessible")
-        return time.process_time() - start, f"{edges} access edges"
+        with citytwin.open(Path(folder) / "rooms.duckdb") as twin:
+            twin.load("ifc", models)
+            with twin._writing() as con, local_build(con, no_progress) as build:
+                space_edges.run(build)
+                edges = con.execute(EDGES).fetchall()
+        seconds = time.process_time() - start
+    graphs = {model.stem: Graphs(set(), set()) for model in models}
+    for model, a, b, accessible in edges:
+        graphs[model].adjacency.add(frozenset((a, b)))
+        if accessible:
+            graphs[model].access.add(frozenset((a, b)))
+    return seconds, list(graphs.values())
 
 
-def peer(python: str, model: Path, how: str) -> tuple[float, str]:
+def peer(python: str, model: Path, how: str) -> Graphs:
     with TemporaryDirectory() as folder, zipfile.ZipFile(model) as archive:
         text = archive.extract(archive.namelist()[0], folder)
         output = subprocess.check_output([python, "-P", PEER, text, how], text=True)
-    seconds, outcome = output.splitlines()[-1].split(maxsplit=1)
-    return float(seconds), outcome
+    result = json.loads(output.splitlines()[-1])
+    access, adjacency = (set(map(frozenset, result.get(n, ()))) for n in ("access", "adjacency"))
+    return Graphs(access, adjacency, result["seconds"], result.get("failure"))
 
 
-def main(samples: str, python: str = sys.executable) -> None:
-    models = [Path(samples) / "ifc" / f"{name}.ifczip" for name in MODELS]
-    ours(models[0].with_stem("fzk_haus"))  # imports
-    total = _show("citytwin", [ours(model) for model in models])
-    if subprocess.run([python, "-c", "import topologicpy"], capture_output=True).returncode:
-        print("TopologicPy is absent.")
+def compare(how: str, seconds: float, mine: list[Graphs], theirs: list[Graphs]) -> None:
+    print(f"  TopologicPy, from {how}")
+    shared = fewest = 0
+    for name, a, b in zip(MODELS, mine, theirs, strict=True):
+        if b.failure:
+            print(f"    {name:14} {b.seconds:7.2f} s  until it failed: {b.failure}")
+            continue
+        shared += len(a.access & b.access)
+        fewest += min(len(a.access), len(b.access))
+        print(
+            f"    {name:14} {b.seconds:7.2f} s  {_sizes(b)}, of which citytwin has "
+            f"{len(a.access & b.access)} and {len(a.adjacency & b.adjacency)}"
+        )
+    ratio = sum(each.seconds for each in theirs) / seconds
+    print(f"    {ratio:.1f}x ours", flush=True)
+    if not shared or shared < LEAST_AGREEMENT * fewest:
+        raise SystemExit(f"Only {shared} of {fewest} pairs with access agree.")
+
+
+def _sizes(graphs: Graphs) -> str:
+    return f"{len(graphs.access)} pairs with access and {len(graphs.adjacency)} adjacent"
+
+
+def main() -> None:
+    if not (samples := inputs.samples()):
+        print("Set CITYTWIN_SAMPLES to time room graphs.")
         return
-    for how in ("geometry", "boundaries"):
-        seconds = _show(f"TopologicPy, {how}", [peer(python, model, how) for model in models])
-        print(f"  {seconds / total:.1f} times citytwin's")
-
-
-def _show(name: str, results: list[tuple[float, str]]) -> float:
-    for model, (seconds, outcome) in zip(MODELS, results, strict=True):
-        print(f"{name:24} {model:14} {seconds:7.2f} s  {outcome}", flush=True)
-    return sum(seconds for seconds, _ in results)
+    models = [samples / "ifc" / f"{name}.ifczip" for name in MODELS]
+    ours([models[0].with_stem("fzk_haus")])  # imports
+    seconds, mine = ours(models)
+    print(f"IFC files to room graphs, CPU time\n  citytwin, all three {seconds:4.2f} s")
+    for name, graphs in zip(MODELS, mine, strict=True):
+        print(f"    {name:25} {_sizes(graphs)}", flush=True)
+    python = os.environ.get("CITYTWIN_TOPOLOGIC_PYTHON", sys.executable)
+    if subprocess.run([python, "-c", "import topologicpy"], capture_output=True).returncode:
+        print("  TopologicPy is absent. Set CITYTWIN_TOPOLOGIC_PYTHON to a Python that has it.")
+        return
+    for how in ("boundaries", "geometry"):
+        compare(how, seconds, mine, [peer(python, model, how) for model in models])
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

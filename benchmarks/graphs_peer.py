@@ -1,28 +1,42 @@
-"""TopologicPy's access graph of one IFC file: prints CPU seconds and the outcome.
+"""TopologicPy's room graphs of one IFC file, and their CPU seconds, as one line of JSON.
 
 It needs nothing of citytwin, so that it can run in an environment of its own.
 """
 
+import json
 import os
 import sys
 import time
+from typing import Any
 
 
 def main(path: str, how: str) -> None:
-    os.environ["PIP_NO_INDEX"] = "1"  # it tries to install whatever it misses
+    os.environ["PIP_NO_INDEX"] = "1"  # some versions try to install whatever they miss
     from topologicpy.Helper import Helper
 
     Helper.CheckVersion = staticmethod(lambda library=None, version=None, silent=False: version)
+    from topologicpy import Dictionary, TGraph, Topology, Vertex  # noqa: F401  (not to be timed)
     from topologicpy.IFC import IFC
+
+    result: dict[str, Any] = {}
+    start = time.process_time()
+    # Parsed once for both graphs, which share its cache of solids. "Basic" skips the properties.
+    model = IFC.ModelByPath(path, silent=True)
+    options = {"dictionaryMode": "Basic", "silent": True}
+    try:
+        access = IFC.AccessGraph(model, spatialConnections=how == "geometry", **options)
+        result["access"] = _pairs(access)
+        result["adjacency"] = _pairs(IFC.AdjacencyGraph(model, **options))
+    except ValueError as error:  # it does not read every kind of geometry
+        result["failure"] = str(error)
+    print(json.dumps(result | {"seconds": time.process_time() - start}))
+
+
+def _pairs(graph: Any) -> list[list[str]]:
     from topologicpy.TGraph import TGraph
 
-    start = time.process_time()
-    try:
-        graph = IFC.AccessGraphByPath(path, spatialConnections=how == "geometry", silent=True)
-        outcome = f"{TGraph.Size(graph)} access edges"
-    except ValueError as error:  # it does not read every kind of geometry
-        outcome = f"until it failed: {error}"
-    print(time.process_time() - start, outcome)
+    ids = [vertex["dictionary"]["IFC_global_id"] for vertex in TGraph.Vertices(graph)]
+    return [[ids[edge["src"]], ids[edge["dst"]]] for edge in TGraph.Edges(graph)]
 
 
 if __name__ == "__main__":

@@ -1,5 +1,8 @@
 """Small IFC models, drawn in metres and written in any schema and unit."""
 
+import math
+from collections import defaultdict
+
 import ifcopenshell
 import ifcopenshell.guid
 
@@ -9,7 +12,8 @@ from warehouse.messages import no_progress
 
 METRES = {"m": 1.0, "mm": 0.001, "foot": 0.3048, "inch": 0.0254}
 EDGES = """
-    SELECT least(a.name, b.name), greatest(a.name, b.name), kind, accessible FROM space_edges
+    SELECT a.model, least(a.name, b.name), greatest(a.name, b.name), kind, accessible
+    FROM space_edges
     JOIN spaces AS a ON a.space_id = space_a JOIN spaces AS b ON b.space_id = space_b
 """
 
@@ -49,12 +53,14 @@ class Drawing:
             self.shape(element, self.prism(box, z, height))
         return element
 
-    def prism(self, box, z, height):
+    def outline(self, box):
         x0, y0, x1, y1 = box
-        ring = [self._point(*each) for each in ((x0, y0), (x1, y0), (x1, y1), (x0, y1))]
-        outline = self.new("IfcPolyline", [*ring, ring[0]])
-        profile = self.new("IfcArbitraryClosedProfileDef", "AREA", None, outline)
-        up = self.new("IfcDirection", (0.0, 0.0, 1.0))
+        ring = [self.point(*each) for each in ((x0, y0), (x1, y0), (x1, y1), (x0, y1))]
+        return self.new("IfcPolyline", [*ring, ring[0]])
+
+    def prism(self, box, z, height):
+        profile = self.new("IfcArbitraryClosedProfileDef", "AREA", None, self.outline(box))
+        up = self.towards(0, 0, 1)
         return self.new("IfcExtrudedAreaSolid", profile, self._at(z), up, height / self.metres)
 
     def shape(self, element, *items):
@@ -71,6 +77,18 @@ class Drawing:
                 RelatedBuildingElement=self.rooted(filling),
             )
 
+    def move(self, x, y, z, degrees):
+        """Put all that is drawn on a site that is turned and shifted."""
+        ahead = self.towards(math.cos(math.radians(degrees)), math.sin(math.radians(degrees)), 0)
+        axes = self.new("IfcAxis2Placement3D", self.point(x, y, z), self.towards(0, 0, 1), ahead)
+        placements = self.file.by_type("IfcLocalPlacement")
+        site = self.new("IfcLocalPlacement", None, axes)
+        for placement in placements:
+            placement.PlacementRelTo = site
+
+    def towards(self, *direction):
+        return self.new("IfcDirection", [float(each) for each in direction])
+
     def state_area(self, room, value):
         area = self.new("IfcQuantityArea", Name="NetFloorArea", AreaValue=value)
         self.define(room, self.rooted("IfcElementQuantity", Name="Base", Quantities=[area]))
@@ -85,11 +103,11 @@ class Drawing:
         self.file.write(str(path))
         return path
 
-    def _point(self, *metres):
+    def point(self, *metres):
         return self.new("IfcCartesianPoint", [each / self.metres for each in metres])
 
     def _at(self, z):
-        return self.new("IfcAxis2Placement3D", self._point(0, 0, z))
+        return self.new("IfcAxis2Placement3D", self.point(0, 0, z))
 
     def _unit(self, kind, name, unit, power):
         prefix = "MILLI" if unit == "mm" and power == 1 else None
@@ -100,6 +118,10 @@ class Drawing:
         exponents = self.new("IfcDimensionalExponents", power, 0, 0, 0, 0, 0, 0)
         label = unit if power == 1 else f"square {unit}"
         return self.new("IfcConversionBasedUnit", exponents, kind, label, factor)
+
+
+def item_of(element):
+    return element.Representation.Representations[0].Items[0]
 
 
 def three_rooms(schema="IFC4", unit="m"):
@@ -116,7 +138,10 @@ def three_rooms(schema="IFC4", unit="m"):
 
 
 def build_edges(twin):
-    """The edges by room name, without the later steps."""
+    """The edges of each model by room name, without the later steps."""
     with twin._writing() as con, local_build(con, no_progress) as build:
         space_edges.run(build)
-        return set(con.execute(EDGES).fetchall())
+        edges = defaultdict(set)
+        for model, *edge in con.execute(EDGES).fetchall():
+            edges[model].add(tuple(edge))
+        return edges

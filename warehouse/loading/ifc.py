@@ -1,6 +1,7 @@
 """Load IFC models. A model is named by its file's stem."""
 
 import hashlib
+from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow as pa
@@ -9,15 +10,52 @@ from duckdb import DuckDBPyConnection
 
 from warehouse.errors import CitytwinError
 from warehouse.loading.options import LoadOptions, Source
-from warehouse.messages import counted
+from warehouse.messages import Progress, counted, no_progress
 from warehouse.readers.ifc.model import read_ifc
 from warehouse.readers.ifc.rooms import Row
 from warehouse.schema import append, declared_tables
 from warehouse.sql import literal
 
+WORTH_WORKERS = 50e6  # bytes of IFC text; a worker takes about a second to start
+ZIP_RATIO = 6
+MOST_WORKERS = 4  # each holds a whole model
+
+Tables = dict[str, list[Row]]
+
+
+def load_models(
+    con: DuckDBPyConnection, sources: list[Source], options: LoadOptions, progress: Progress
+) -> None:
+    read = read_all([source.path for source in sources])
+    for done, source in enumerate(sources):
+        progress(f"Loading {source.path.name}", done / len(sources))
+        tables, notes = next(read)
+        source.notes += notes
+        _store(con, source, options, tables)
+
 
 def load_ifc(con: DuckDBPyConnection, source: Source, options: LoadOptions) -> None:
-    tables = read_ifc(source.path, source.notes)
+    load_models(con, [source], options, no_progress)
+
+
+def read_all(paths: list[Path]) -> Iterator[tuple[Tables, list[str]]]:
+    size = sum(p.stat().st_size * (1 if p.suffix.lower() == ".ifc" else ZIP_RATIO) for p in paths)
+    if len(paths) == 1 or size < WORTH_WORKERS:
+        yield from map(_read, paths)
+        return
+    # Processes, as the reader holds the GIL. joblib's need no __main__ guard in users' scripts.
+    from joblib import Parallel, cpu_count, delayed
+
+    workers = Parallel(min(cpu_count(), len(paths), MOST_WORKERS), return_as="generator")
+    yield from workers(delayed(_read)(path.absolute()) for path in paths)
+
+
+def _read(path: Path) -> tuple[Tables, list[str]]:
+    notes: list[str] = []
+    return read_ifc(path, notes), notes
+
+
+def _store(con: DuckDBPyConnection, source: Source, options: LoadOptions, tables: Tables) -> None:
     with source.path.open("rb") as file:
         source.checksum = hashlib.file_digest(file, "sha256").hexdigest()
     model = tables["ifc_models"][0]

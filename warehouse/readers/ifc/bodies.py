@@ -1,80 +1,67 @@
-"""The bodies of elements. Extrusions and flat faces are read directly; the rest is tessellated."""
+"""The bodies of elements, in metres of the model's coordinates."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from contextlib import suppress
 
 import ifcopenshell.geom
 import numpy as np
 import shapely
 
+from warehouse.readers.ifc.body import Body
 from warehouse.readers.ifc.file import Entity
+from warehouse.readers.ifc.solids import Detail, NeedsTessellation, Solids, axes, ring
 
-GRID = 1e-4  # m; closes the cracks between faces
-Face = list[np.ndarray]  # the outer ring, then the holes
-
-
-class NeedsTessellation(Exception):
-    """A shape that is not read directly."""
-
-
-@dataclass
-class Body:
-    faces: list[Face]  # in metres; enough of them to cover its plan and reach all its corners
-
-    @cached_property
-    def corners(self) -> np.ndarray:
-        return np.concatenate([face[0] for face in self.faces])
-
-    @property
-    def bottom(self) -> float:
-        return float(self.corners[:, 2].min())
-
-    @property
-    def top(self) -> float:
-        return float(self.corners[:, 2].max())
-
-    @cached_property
-    def hull(self) -> shapely.Geometry:
-        return shapely.convex_hull(shapely.linestrings(self.corners[:, :2]))
-
-    @cached_property
-    def plan(self) -> shapely.Geometry | None:
-        """What it covers, seen from above."""
-        rings = ([ring[:, :2] for ring in face if len(ring) > 2] for face in self.faces)
-        flat = np.array([shapely.Polygon(each[0], each[1:]) for each in rings if each])
-        flat = shapely.make_valid(flat[shapely.area(flat) > 1e-6], method="structure")
-        plan = shapely.simplify(shapely.union_all(flat, grid_size=GRID), 10 * GRID)
-        parts = [part for part in shapely.get_parts(plan) if part.area > 1e-4]
-        return shapely.set_precision(shapely.union_all(parts), 0) if parts else None
+BODIES = ("body", "body-fallback", "facetation", "reference", "")  # the best first
+# A faulty shape lacks a value, has one of the wrong kind, or holds itself. It costs one element.
+UNREAD = (NeedsTessellation, AttributeError, TypeError, ValueError, IndexError, RecursionError)
 
 
 class Bodies:
     def __init__(self, metres: float) -> None:
         self.metres = metres  # in the model's unit
+        self._solids = Solids()
         self._placements: dict[int, np.ndarray] = {}
         self._settings = ifcopenshell.geom.settings()
         self._settings.set("use-world-coords", True)
         self._settings.set("disable-opening-subtractions", True)
 
-    def of(self, element: Entity, uncut: bool = False) -> Body | None:
-        """None if it has no usable body. `uncut` ignores clippings, such as a wall's by a roof."""
-        shapes = element.Representation.Representations if element.Representation else ()
-        shape = next((each for each in shapes if _is_body(each)), None)
+    def of(self, element: Entity, detail: Detail = "exact") -> Body | None:
+        """None if it has no usable body."""
+        shapes = _shapes(element)
+        shape = next((shapes[name] for name in BODIES if name in shapes), None)
         if shape is None:
             return None
         try:
-            faces = [face for item in shape.Items for face in self._faces(item, uncut)]
-            faces = _moved(faces, self._placement(element.ObjectPlacement) * self.metres)
+            return self._placed(self._solids.of(shape, detail), element)
         except NeedsTessellation:
-            faces = self._tessellate(element, shape)
-        return Body(faces) if faces else None
+            return self._tessellate(element, shape)
+        except UNREAD:
+            return None  # the caller reports the elements that have no body
+
+    def outline(self, element: Entity) -> Body | None:
+        """The flat body of a room that is exported as a 2D footprint."""
+        with suppress(KeyError, *UNREAD):
+            items = _shapes(element)["footprint"].Items
+            curves = [
+                curve
+                for item in items
+                for curve in (item.Elements if item.is_a("IfcGeometricSet") else [item])
+            ]
+            lines = shapely.union_all([shapely.linestrings(ring(curve)) for curve in curves])
+            faces = [
+                [shapely.get_coordinates(each, include_z=True) for each in shapely.get_rings(part)]
+                for part in shapely.get_parts(shapely.force_3d(shapely.build_area(lines)))
+            ]
+            return self._placed(Body.of_faces(faces), element)
+        return None
 
     def level(self, element: Entity) -> float | None:
-        placement = element.ObjectPlacement
-        try:
-            return float(self._placement(placement)[2, 3] * self.metres) if placement else None
-        except NeedsTessellation:
-            return None
+        with suppress(*UNREAD):
+            if placement := element.ObjectPlacement:
+                return float(self._placement(placement)[2, 3] * self.metres)
+        return None
+
+    def _placed(self, body: Body, element: Entity) -> Body:
+        return body.moved(self._placement(element.ObjectPlacement) * self.metres)
 
     def _placement(self, placement: Entity) -> np.ndarray:
         if placement is None:
@@ -83,111 +70,19 @@ class Bodies:
             if not placement.is_a("IfcLocalPlacement"):
                 raise NeedsTessellation
             parent = self._placement(placement.PlacementRelTo)
-            self._placements[placement.id()] = parent @ _axes(placement.RelativePlacement)
+            self._placements[placement.id()] = parent @ axes(placement.RelativePlacement)
         return self._placements[placement.id()]
 
-    def _faces(self, item: Entity, uncut: bool) -> list[Face]:
-        match item.is_a():
-            case "IfcBooleanClippingResult" if uncut:
-                return self._faces(item.FirstOperand, uncut)
-            case "IfcExtrudedAreaSolid":
-                return _extrusion(item)
-            case "IfcFacetedBrep" | "IfcAdvancedBrep":
-                return [_face(face) for face in item.Outer.CfsFaces]
-        raise NeedsTessellation
-
-    def _tessellate(self, element: Entity, shape: Entity) -> list[Face]:
+    def _tessellate(self, element: Entity, shape: Entity) -> Body | None:
         try:
             made: Entity = ifcopenshell.geom.create_shape(self._settings, element, shape)
-        except RuntimeError:  # the caller reports the elements that have no body
-            return []
-        corners = np.reshape(made.geometry.verts, (-1, 3))
-        triangles = np.array(made.geometry.faces, int).reshape(-1, 3)
-        return [[triangle] for triangle in corners[triangles]]
+        except RuntimeError:
+            return None
+        triangles = made.geometry.faces
+        return Body.of_triangles(made.geometry.verts, triangles) if triangles else None
 
 
-def _is_body(shape: Entity) -> bool:
-    name = (shape.RepresentationIdentifier or "body").lower()
-    # An opening of a Reference View is a "Reference".
-    return name in ("body", "body-fallback", "facetation", "reference")
-
-
-def _axes(position: Entity) -> np.ndarray:
-    """ifcopenshell's own get_axis2placement is slower, and fails under a debugger or coverage."""
-    matrix = np.eye(4)
-    if position is None:
-        return matrix
-    origin, ahead, up = position.Location[0], position.RefDirection, getattr(position, "Axis", None)
-    matrix[: len(origin), 3] = origin
-    if ahead or up:
-        z = np.array(up[0] if up else (0, 0, 1), float)
-        z /= np.linalg.norm(z)
-        x = np.array(
-            (*ahead[0], 0)[:3] if ahead else (1, 0, 0) if z[1:].any() else (0, 1, 0), float
-        )
-        x -= x @ z * z
-        if not (length := np.linalg.norm(x)) > 1e-9:
-            raise NeedsTessellation
-        x /= length
-        y = x[[2, 0, 1]] * z[[1, 2, 0]] - x[[1, 2, 0]] * z[[2, 0, 1]]  # np.cross, quicker
-        matrix[:3, :3] = np.transpose([x, y, z])
-    return matrix
-
-
-def _moved(faces: list[Face], matrix: np.ndarray) -> list[Face]:
-    turn, shift = matrix[:3, :3].T, matrix[:3, 3]
-    return [[ring @ turn + shift for ring in face] for face in faces]
-
-
-def _face(face: Entity) -> Face:
-    bounds = sorted(face.Bounds, key=lambda bound: not bound.is_a("IfcFaceOuterBound"))
-    return [np.array([point[0] for point in _loop(bound.Bound)]) for bound in bounds]
-
-
-def _loop(loop: Entity) -> list[Entity]:
-    if loop.is_a("IfcPolyLoop"):
-        return list(loop.Polygon)
-    if not loop.is_a("IfcEdgeLoop"):
-        raise NeedsTessellation
-    points = []
-    for oriented in loop.EdgeList:
-        edge = oriented.EdgeElement
-        curve = edge.EdgeGeometry
-        curve = curve.BasisCurve if curve.is_a("IfcTrimmedCurve") else curve
-        if not (curve.is_a("IfcLine") or (curve.is_a("IfcPolyline") and len(curve.Points) == 2)):
-            raise NeedsTessellation
-        points.append((edge.EdgeStart if oriented.Orientation else edge.EdgeEnd).VertexGeometry)
-    return points
-
-
-def _extrusion(solid: Entity) -> list[Face]:
-    base = [np.column_stack([ring, np.zeros(len(ring))]) for ring in _profile(solid.SweptArea)]
-    direction = np.array(solid.ExtrudedDirection.DirectionRatios)
-    sweep = direction / np.linalg.norm(direction) * solid.Depth
-    faces = [base, [ring + sweep for ring in base]]
-    axes = _axes(solid.Position)
-    if np.abs(axes[:2, :3] @ sweep).max() > 1e-9 * solid.Depth:  # its sides show from above
-        for a, b in zip(base[0], np.roll(base[0], 1, axis=0), strict=True):
-            faces.append([np.array([a, b, b + sweep, a + sweep])])
-    return _moved(faces, axes)
-
-
-def _profile(profile: Entity) -> Face:
-    match profile.is_a():
-        case "IfcRectangleProfileDef":
-            box = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2 * (profile.XDim, profile.YDim)
-            axes = _axes(profile.Position)
-            return [box @ axes[:2, :2].T + axes[:2, 3]]
-        case "IfcArbitraryClosedProfileDef":
-            return [_ring(profile.OuterCurve)]
-        case "IfcArbitraryProfileDefWithVoids":
-            return [_ring(curve) for curve in (profile.OuterCurve, *profile.InnerCurves)]
-    raise NeedsTessellation
-
-
-def _ring(curve: Entity) -> np.ndarray:
-    if curve.is_a("IfcPolyline"):
-        return np.array([point[0][:2] for point in curve.Points])
-    if curve.is_a("IfcIndexedPolyCurve") and not curve.Segments:
-        return np.array(curve.Points.CoordList)[:, :2]
-    raise NeedsTessellation
+def _shapes(element: Entity) -> dict[str, Entity]:
+    """Its first shape of each name. An opening of a Reference View is a "Reference"."""
+    shapes = element.Representation.Representations if element.Representation else ()
+    return {(each.RepresentationIdentifier or "").lower(): each for each in reversed(shapes or ())}

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from pathlib import Path
+from statistics import median
 
 from warehouse.errors import CitytwinError
 from warehouse.readers.ifc.bodies import Bodies
@@ -10,6 +11,7 @@ from warehouse.readers.ifc.file import Entity, open_ifc
 from warehouse.readers.ifc.place import read_map_place, read_site
 from warehouse.readers.ifc.rooms import (
     Row,
+    on_storey,
     read_boundaries,
     read_properties,
     read_room,
@@ -17,10 +19,13 @@ from warehouse.readers.ifc.rooms import (
     unit_scales,
 )
 from warehouse.readers.ifc.storeys import read_storeys, storeys_above_ground
+from warehouse.readers.ifc.zones import find_zones
+
+USUAL_AREAS = (0.5, 50_000)  # m², of a model's median room
 
 
 def read_ifc(path: Path, notes: list[str]) -> dict[str, list[Row]]:
-    with open_ifc(path, notes) as model:
+    with open_ifc(path, notes, lazy=True) as model:
         if not model.by_type("IfcSpace"):
             raise CitytwinError(
                 f"{path} has no rooms (IfcSpace). Export the architectural model with its rooms "
@@ -37,6 +42,8 @@ def read_ifc(path: Path, notes: list[str]) -> dict[str, list[Row]]:
         tables["stairs"] = list(read_stairs(model, bodies))
         tables["storeys"] = read_storeys(model, bodies, tables)
         plans = [row["footprint"] for row in tables["spaces"] if "footprint" in row]
+        if plans and not USUAL_AREAS[0] < (area := median(p.area for p in plans)) < USUAL_AREAS[1]:
+            notes.append(f"Its typical room has {area:.3g} m². Check the unit of the export.")
         summary = {
             "schema": model.schema,
             "application": next(
@@ -58,23 +65,31 @@ def _read_rooms(
         for link in model.by_type("IfcRelContainedInSpatialStructure")
         for element in link.RelatedElements
     }
-    seen = set()
+    found: dict[str, tuple[int, Entity, Row, list[Row]]] = {}
     for number, space in enumerate(model.by_type("IfcSpace"), 1):
-        if not space.GlobalId or space.GlobalId in seen:
+        space_id = f"{stem}:{space.GlobalId}"
+        if not space.GlobalId or space_id in found:
             cause = "duplicate" if space.GlobalId else "unusable"
-            reason = f"Room {space.Name} (#{space.id()}) has no GlobalId of its own."
-            tables["rejects"].append(
-                {"row_number": number, "id": space.GlobalId, "cause": cause, "reason": reason}
-            )
+            tables["rejects"].append(_reject(number, space, cause, "has no GlobalId of its own"))
             continue
-        seen.add(space.GlobalId)
-        key = {"space_id": f"{stem}:{space.GlobalId}"}
-        storey = storey_of(space) or storey_of(contained.get(space.id()))
-        where = {"storey": storey and storey.Name, "storey_id": storey and storey.GlobalId}
         properties = read_properties(space)
-        room = read_room(space, properties, bodies, units)
+        storey = storey_of(space) or storey_of(contained.get(space.id()))
+        room = read_room(space, properties, bodies, units) | on_storey(storey)
+        found[space_id] = number, space, room | {"space_id": space_id}, properties
+    zones = find_zones([room for _, _, room, _ in found.values()])
+    for space_id, (number, space, room, properties) in found.items():
+        if space_id in zones:
+            fault = "is a zone, such as a flat or a gross area: other rooms fill it"
+            tables["rejects"].append(_reject(number, space, "unusable", fault))
+            continue
+        key = {"space_id": space_id}
         tables["space_parts"] += [key | row for row in room.pop("parts", ())]
-        tables["spaces"].append(key | where | room)
+        tables["spaces"].append(room)
         tables["space_properties"] += [key | row for row in properties]
         tables["space_boundaries"] += [key | row for row in read_boundaries(space)]
     return tables
+
+
+def _reject(number: int, space: Entity, cause: str, fault: str) -> Row:
+    reason = f"Room {space.Name} (#{space.id()}) {fault}."
+    return {"row_number": number, "id": space.GlobalId, "cause": cause, "reason": reason}

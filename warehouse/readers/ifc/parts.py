@@ -1,11 +1,9 @@
 """Split a room with several floors or ceilings, such as a hall with galleries, into prisms."""
 
-from collections import defaultdict
-
 import numpy as np
 import shapely
 
-from warehouse.readers.ifc.bodies import GRID, Body
+from warehouse.readers.ifc.body import GRID, Body, union_of
 
 Part = tuple[shapely.Geometry, float, float]  # plan, bottom, top
 
@@ -16,9 +14,10 @@ ALIKE = 1.0  # m; floors or ceilings that differ by less are one
 
 def split_room(body: Body) -> list[Part]:
     """No parts if one prism will do."""
-    levels = _level_faces(body)
-    if len(levels) < 3:
+    faces = body.level_faces()
+    if len(faces) < 3:
         return []
+    levels = {z: plan for z, level in faces.items() if (plan := union_of(level))}
     # Going up, a level face is the ceiling of the floors that are still open, or else a floor.
     floors: list[tuple[shapely.Geometry, float]] = []
     parts: list[Part] = []
@@ -34,14 +33,6 @@ def split_room(body: Body) -> list[Part]:
     covered = shapely.union_all([part[0] for part in parts]).area
     # Sloping floors leave gaps, which the one prism does not.
     return parts if len(parts) > 1 and body.plan and covered > 0.9 * body.plan.area else []
-
-
-def _level_faces(body: Body) -> dict[float, shapely.Geometry]:
-    faces = defaultdict(list)
-    for face in body.faces:
-        if np.ptp(face[0][:, 2]) < 10 * GRID:
-            faces[round(float(face[0][0, 2]), 2)].append(face)
-    return {z: plan for z, level in faces.items() if (plan := Body(level).plan)}
 
 
 def _solid(shape: shapely.Geometry) -> shapely.Geometry:

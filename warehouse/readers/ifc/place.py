@@ -1,6 +1,7 @@
 """Where a model stands on the map."""
 
 import math
+import re
 
 import shapely
 from ifcopenshell.util.element import get_pset
@@ -9,7 +10,7 @@ from pyproj import CRS, Transformer
 from pyproj.exceptions import CRSError
 from shapely.affinity import affine_transform
 
-from warehouse.readers.ifc.file import Entity
+from warehouse.readers.ifc.file import Entity, optional
 from warehouse.readers.ifc.rooms import Row
 
 DEFAULT_PLACES = (  # of authoring tools' templates and city lists
@@ -43,8 +44,10 @@ def read_map_place(model: Entity, metres: float, plans: list[shapely.Geometry]) 
     conversion, name, unit = _conversion(model)
     if not conversion or not name or not plans:
         return {}
+    # As typed into a dialog: "EPSG 28992", "EPSG:28992,EPSG:5709", "RD New (EPSG:28992)".
+    code = re.search(r"EPSG[\s:_-]*(\d{4,5})", str(name), re.IGNORECASE)
     try:
-        crs = CRS(name).to_2d()
+        crs = CRS(int(code[1]) if code else name).to_2d()
     except CRSError:
         return {}
     if not crs.is_projected:
@@ -75,7 +78,7 @@ def _degrees(parts: tuple[int, ...]) -> float:
 def _conversion(model: Entity) -> tuple[Row | None, str | None, float | None]:
     """The conversion's values, the CRS's name, and the metres in the map's unit."""
     for conversion in model.by_type("IfcMapConversion") if model.schema != "IFC2X3" else ():
-        unit = getattr(conversion.TargetCRS, "MapUnit", None)
+        unit = optional(conversion.TargetCRS, "MapUnit")
         return conversion.get_info(), conversion.TargetCRS.Name, unit and get_unit_scale(unit)
     for owner in (*model.by_type("IfcProject"), *model.by_type("IfcSite")):
         for prefix in ("ePSet", "ePset", "EPset"):

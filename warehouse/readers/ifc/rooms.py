@@ -7,7 +7,7 @@ from ifcopenshell.util.element import get_psets
 from ifcopenshell.util.unit import get_project_unit, get_unit_scale
 
 from warehouse.readers.ifc.bodies import Bodies
-from warehouse.readers.ifc.file import Entity
+from warehouse.readers.ifc.file import Entity, optional
 from warehouse.readers.ifc.parts import split_room
 
 Row = dict[str, Any]
@@ -37,13 +37,18 @@ def unit_scales(model: Entity) -> dict[int, float]:
     return {1: metres, 2: get_unit_scale(area) if area else metres**2}
 
 
+def on_storey(storey: Entity) -> Row:
+    return {"storey": storey and storey.Name, "storey_id": storey and storey.GlobalId}
+
+
 def storey_of(element: Entity) -> Entity:
     """Rooms are aggregated into storeys, elements contained in them, and tools mix the two."""
     for _ in range(20):  # a faulty file may hold a cycle
         if element is None or element.is_a("IfcBuildingStorey"):
             return element
         parents = [link.RelatingObject for link in element.Decomposes]
-        parents += [link.RelatingStructure for link in getattr(element, "ContainedInStructure", ())]
+        containers = optional(element, "ContainedInStructure") or ()
+        parents += [link.RelatingStructure for link in containers]
         element = parents[0] if parents else None
     return None
 
@@ -74,8 +79,9 @@ def read_room(space: Entity, properties: list[Row], bodies: Bodies, units: dict[
         column: next((numbers[name] * units[power] for name in names if name in numbers), None)
         for column, (names, power) in STORED.items()
     }
-    body = bodies.of(space)
+    body = bodies.of(space) or bodies.outline(space)
     if body and body.plan:
+        height = body.top - body.bottom
         row |= {
             "footprint": body.plan,
             "parts": [
@@ -85,11 +91,12 @@ def read_room(space: Entity, properties: list[Row], bodies: Bodies, units: dict[
             "elevation": body.bottom,
             "area": body.plan.area,
             "perimeter": body.plan.length,
-            "height": body.top - body.bottom or row["stored_height"],
+            "height": height if height > 0.01 else row["stored_height"],
         }
     else:
         row |= {measure: row[f"stored_{measure}"] for measure in ("area", "perimeter", "height")}
-    return row | {"global_id": space.GlobalId, "name": space.Name, "long_name": space.LongName}
+    names = {"name": space.Name or None, "long_name": space.LongName or None}
+    return row | names | {"global_id": space.GlobalId}
 
 
 def read_boundaries(space: Entity) -> Iterator[Row]:
@@ -97,7 +104,7 @@ def read_boundaries(space: Entity) -> Iterator[Row]:
         element = boundary.RelatedBuildingElement
         is_virtual = boundary.PhysicalOrVirtualBoundary == "VIRTUAL"
         kinds = (kind for name, kind in KINDS.items() if element and element.is_a(name))
-        pair = getattr(boundary, "CorrespondingBoundary", None)
+        pair = optional(boundary, "CorrespondingBoundary")
         is_second = boundary.is_a("IfcRelSpaceBoundary2ndLevel") or "2nd" in (boundary.Name or "")
         yield {
             "global_id": boundary.GlobalId,

@@ -1,8 +1,9 @@
 """Storeys, and which of them are occupied and above ground."""
 
+from collections import Counter
 from statistics import median
 
-from ifcopenshell.util.element import get_pset
+from ifcopenshell.util.element import get_aggregate, get_pset
 
 from warehouse.readers.ifc.bodies import Bodies
 from warehouse.readers.ifc.file import Entity
@@ -14,8 +15,25 @@ SMALLEST_SHARE = 0.1  # of the largest storey's area; less is a stair head or a 
 
 
 def read_storeys(model: Entity, bodies: Bodies, tables: dict[str, list[Row]]) -> list[Row]:
-    """A row a storey, lowest first, with the evidence and the role that follows from it."""
+    """A row a storey, with the evidence and the role that follows from it."""
     rows = [_storey(each, bodies, tables["spaces"]) for each in model.by_type("IfcBuildingStorey")]
+    building_of = {row["global_id"]: row["building"] for row in rows}
+    # Merged files file their doors under a copy of the building that has no rooms.
+    buildings = {row["building"] for row in rows if row["room_count"]}
+    if len(buildings) < 2:
+        _judge(rows, tables)
+        return rows
+    for building in buildings:
+        own = {
+            name: [row for row in tables[name] if building_of.get(row["storey_id"]) == building]
+            for name in ("doors", "windows", "stairs")
+        }
+        _judge([row for row in rows if row["building"] == building], own)
+    return rows
+
+
+def _judge(rows: list[Row], tables: dict[str, list[Row]]) -> None:
+    """Count the doors, windows and stairs of one building's storeys, and give them roles."""
     placed = sorted((row for row in rows if row["floor"] is not None), key=lambda row: row["floor"])
     # Tools often file an element under a reference level, so these go by their height.
     levels = {
@@ -38,11 +56,15 @@ def read_storeys(model: Entity, bodies: Bodies, tables: dict[str, list[Row]]) ->
             near = [row for row in with_rooms if abs(row["floor"] - height) < LOWEST_STOREY]
             min(near or placed, key=lambda row: abs(row["floor"] - height))[column] += 1
     _give_roles(placed)
-    return placed + [row for row in rows if row["floor"] is None]
 
 
 def storeys_above_ground(model: Entity, storeys: list[Row]) -> int | None:
-    count = sum(row.get("role") == "above_ground" for row in storeys)
+    counts = Counter(row["building"] for row in storeys if row.get("role") == "above_ground")
+    buildings = {row["building"] for row in storeys if row["room_count"]}
+    each = {counts[building] for building in buildings} if len(buildings) > 1 else {counts.total()}
+    if len(each) > 1:  # several buildings, which differ
+        return None
+    count = each.pop()
     has_roof = model.by_type("IfcRoof") or any(
         slab.PredefinedType == "ROOF" for slab in model.by_type("IfcSlab")
     )
@@ -55,10 +77,14 @@ def _storey(storey: Entity, bodies: Bodies, rooms: list[Row]) -> Row:
     floors = [room["elevation"] for room in own if "elevation" in room]
     level = bodies.level(storey)
     stated = level if storey.Elevation is None else storey.Elevation * bodies.metres
+    building = get_aggregate(storey)
+    if building and building.is_a("IfcBuildingStorey"):  # it is a part of another storey
+        building = get_aggregate(building)
     above = get_pset(storey, "Pset_BuildingStoreyCommon", "AboveGround")
     return {
         "global_id": storey.GlobalId,
         "name": storey.Name,
+        "building": building and building.GlobalId,
         "elevation": stated,
         "floor": median(floors) if floors else stated if level is None else level,
         "room_count": len(own),
