@@ -6,7 +6,7 @@ from ml.geometry.faces import Faces, least, read_faces, sums, total
 from ml.geometry.model_roofs import ridge_minus_eave, roof_levels, shape_codes
 from ml.geometry.roof_shapes import shape_names
 from ml.geometry.surfaces import classify, is_open_to_the_sky
-from ml.geometry.voxels import voxel_volume
+from ml.geometry.voxels import overlap_volume, voxel_volume
 
 LARGEST_LEAK = 0.002  # of the volume: what corners rounded to millimetres leave
 GROUND_SPAN = 2.5  # m: a ground face higher above the lowest is a tower's, on its podium
@@ -28,6 +28,9 @@ def measure_solids(wkb: np.ndarray, surfaces: np.ndarray) -> dict[str, np.ndarra
     volume = np.where(signed != 0, np.abs(signed), np.nan)
     for building in np.flatnonzero((signed == 0) & ~np.isnan(ground)):
         volume[building] = voxel_volume(faces, int(building))
+    for building in np.flatnonzero(_may_overlap(faces, signed)):
+        twice = overlap_volume(faces, int(building))
+        volume[building] -= twice * (twice > LARGEST_LEAK * volume[building])
 
     def area(kind: str) -> np.ndarray:
         areas = total(faces, faces.area * (faces.kind == kind))
@@ -67,6 +70,11 @@ def _signed_volumes(faces: Faces, uncovered: np.ndarray) -> np.ndarray:
     upturned = total(faces, faces.area * down * uncovered) * np.cbrt(np.abs(volume))
     sound = (np.maximum(leak, upturned) < LARGEST_LEAK * np.abs(volume)) & (np.abs(volume) > 1e-6)
     return np.where(sound, volume, 0.0)
+
+
+def _may_overlap(faces: Faces, signed: np.ndarray) -> np.ndarray:
+    """Parts that overlap have an underside each."""
+    return total(faces, np.sign(signed)[faces.building] * faces.normal[:, 2] < -0.5) > 1
 
 
 def _ground_levels(faces: Faces) -> np.ndarray:

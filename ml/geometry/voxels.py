@@ -5,8 +5,8 @@ line that crosses an odd number has passed through a gap, and has no vote.
 """
 
 import numpy as np
-from numba import njit
 
+from ml.geometry.crossings import Gridded, windings
 from ml.geometry.faces import Faces, sums
 
 ACROSS_THE_DIAGONAL = 90
@@ -20,15 +20,10 @@ def voxel_volume(faces: Faces, building: int) -> float:
     low, high = faces.low[first:end].min(axis=0), faces.high[first:end].max(axis=0)
     if (high - low).min() < WELD:
         return np.nan
-    shape = np.ceil((high - low) * ACROSS_THE_DIAGONAL / np.linalg.norm(high - low)).astype(int)
-    shape[2] = max(shape[2], FEWEST_LAYERS)
-    voxel = (high - low) / shape
-    corners = faces.edges[faces.starts[first] : faces.starts[end]]
-    edges, starts = (corners - low) / voxel, faces.starts[first : end + 1] - faces.starts[first]
-    normal, centre = faces.normal[first:end] * voxel, (faces.centre[first:end] - low) / voxel
+    gridded, shape, voxel = _in_voxels(faces, first, end, low, high)
 
     def parity(axis: int, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return _parity(edges, starts, normal, centre, np.flatnonzero(among), shape, axis)
+        return _parity(gridded, np.flatnonzero(among), shape, axis)
 
     every = np.ones(end - first, bool)
     inside, leaks = parity(2, every)
@@ -39,9 +34,32 @@ def voxel_volume(faces: Faces, building: int) -> float:
     votes += 2 * _votes(*parity(0, every)) + 2 * _votes(*parity(1, every))
     filled = np.count_nonzero(votes > 0)
     if not votes.all():  # near a missing roof face every line can leak
-        patches = (_patches(corners) - low) / voxel
+        patches = (_patches(faces.edges[faces.starts[first] : faces.starts[end]]) - low) / voxel
         filled += np.count_nonzero((votes == 0) & (inside ^ _parity_of_triangles(patches, shape)))
     return float(filled * voxel.prod()) if filled else np.nan
+
+
+def overlap_volume(faces: Faces, building: int) -> float:
+    """What the sum of a sound building's parts counts more than once."""
+    first, end = np.searchsorted(faces.building, [building, building + 1])
+    low, high = faces.low[first:end].min(axis=0), faces.high[first:end].max(axis=0)
+    # Off round numbers, or voxels' centres could lie in the very face that two parts share.
+    gridded, shape, voxel = _in_voxels(faces, first, end, low - WELD / np.pi, high + WELD / np.e)
+    parts = np.abs(windings(gridded, np.arange(end - first), shape, 2)[:-1])
+    return float((parts[parts > 1] - 1).sum() * voxel.prod())
+
+
+def _in_voxels(
+    faces: Faces, first: int, end: int, low: np.ndarray, high: np.ndarray
+) -> tuple[Gridded, np.ndarray, np.ndarray]:
+    """Some faces in a grid over a box, the grid's shape, and a voxel's size."""
+    shape = np.ceil((high - low) * ACROSS_THE_DIAGONAL / np.linalg.norm(high - low)).astype(int)
+    shape[2] = max(shape[2], FEWEST_LAYERS)
+    voxel = (high - low) / shape
+    corners = faces.edges[faces.starts[first] : faces.starts[end]]
+    edges, starts = (corners - low) / voxel, faces.starts[first : end + 1] - faces.starts[first]
+    normal, centre = faces.normal[first:end] * voxel, (faces.centre[first:end] - low) / voxel
+    return Gridded(edges, starts, normal, centre), shape, voxel
 
 
 def _votes(inside: np.ndarray, leaks: np.ndarray) -> np.ndarray:
@@ -72,61 +90,12 @@ def _parity_of_triangles(corners: np.ndarray, shape: np.ndarray) -> np.ndarray:
     edges = np.stack([corners, np.roll(corners, -1, axis=1)], axis=2).reshape(-1, 2, 3)
     normal = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     starts, every = 3 * np.arange(len(corners) + 1), np.arange(len(corners))
-    return _parity(edges, starts, normal, corners.mean(axis=1), every, shape, 2)[0]
+    return _parity(Gridded(edges, starts, normal, corners.mean(axis=1)), every, shape, 2)[0]
 
 
 def _parity(
-    edges: np.ndarray,
-    starts: np.ndarray,
-    normal: np.ndarray,
-    centre: np.ndarray,
-    chosen: np.ndarray,
-    shape: np.ndarray,
-    axis: int,
+    faces: Gridded, chosen: np.ndarray, shape: np.ndarray, axis: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Whether an odd number of faces precede each voxel along an axis, and cross its whole line."""
-    order = [axis, *(other for other in range(3) if other != axis)]
-    odd = np.zeros((shape[axis] + 1, *shape[order[1:]]), bool)
-    turned = [np.ascontiguousarray(array[..., order]) for array in (edges, normal, centre)]
-    _cross(turned[0], starts, turned[1], turned[2], chosen, odd)
+    odd = (windings(faces, chosen, shape, axis) & 1).view(bool)
     return np.moveaxis(odd[:-1], 0, axis), np.moveaxis(odd[-1:], 0, axis)
-
-
-@njit(cache=True, nogil=True)
-def _cross(
-    edges: np.ndarray,
-    starts: np.ndarray,
-    normal: np.ndarray,
-    centre: np.ndarray,
-    chosen: np.ndarray,
-    odd: np.ndarray,
-) -> None:
-    """Fill `odd` along its first axis. Voxel (k, i, j) is centred at (k, i, j) + 0.5."""
-    layers, rows, columns = odd.shape
-    borders = np.zeros(columns + 1, dtype=np.bool_)
-    for f in chosen:
-        if abs(normal[f, 0]) < 1e-12:
-            continue
-        for i in range(rows):
-            u, first, end = i + 0.5, columns, 0
-            for e in range(starts[f], starts[f + 1]):
-                # In one order of its ends, so that two faces that share an edge round it alike.
-                a = int(edges[e, 0, 1] > edges[e, 1, 1])
-                u0, u1 = edges[e, a, 1], edges[e, 1 - a, 1]
-                if u0 <= u < u1:
-                    v0, v1 = edges[e, a, 2], edges[e, 1 - a, 2]
-                    j = min(max(int(v0 + (u - u0) / (u1 - u0) * (v1 - v0) + 0.5), 0), columns)
-                    borders[j] = not borders[j]
-                    first, end = min(first, j), max(end, j + 1)
-            on_face = False
-            for j in range(first, end):
-                on_face, borders[j] = on_face != borders[j], False
-                if on_face:
-                    du, dv = u - centre[f, 1], j + 0.5 - centre[f, 2]
-                    depth = centre[f, 0] - (du * normal[f, 1] + dv * normal[f, 2]) / normal[f, 0]
-                    k = int(min(max(depth + 0.5, 0.0), layers - 1.0))
-                    odd[k, i, j] = not odd[k, i, j]
-    for k in range(1, layers):
-        for i in range(rows):
-            for j in range(columns):
-                odd[k, i, j] = odd[k, i, j] != odd[k - 1, i, j]

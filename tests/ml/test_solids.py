@@ -114,6 +114,20 @@ def test_a_part_that_is_inside_out_is_added_and_not_subtracted():
     assert (found["volume_lod2"], found["roof_area_lod2"]) == pytest.approx((630, 90), rel=0.01)
 
 
+@pytest.mark.parametrize("change", [list, flipped])
+@pytest.mark.parametrize(
+    ("other", "volume"),
+    [
+        (block(x=5, high=9), 180 + 540),
+        (block(x=2, width=5, high=12), 360 + 180),
+        (block(), 360),
+        (block(width=5, low=6, high=12), 360 + 180),
+    ],
+)
+def test_what_two_parts_share_counts_once(other, volume, change):
+    assert measure(change(block() + other))["volume_lod2"] == pytest.approx(volume, rel=0.01)
+
+
 def test_a_corner_along_anothers_edge_is_no_gap():
     halves = [block(x, width=5)[-1] for x in (0, 5)]
     found = measure(block()[:-1] + halves)

@@ -3,10 +3,15 @@ import json
 
 import geopandas as gpd
 import openpyxl
+import pyogrio
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from citytwin import CitytwinError
 from tests.files import box, column, write_footprints
+from warehouse.formulas import marked, unmarked
+from warehouse.inbox import inbox_of
 
 FORMULA = '=HYPERLINK("x")'
 
@@ -27,6 +32,12 @@ def test_a_map_export_puts_each_building_in_its_true_place(twin, tmp_path, name)
     assert frame.crs.to_epsg() == (4326 if "geojson" in name else 28992)
     assert frame["building_id"].tolist() == ["007", "8"]
     assert frame.to_crs(28992).geometry[0].hausdorff_distance(box()) < 0.01
+
+
+def test_a_geopackage_names_its_system_by_code(twin, tmp_path):
+    twin.export("buildings", tmp_path / "out.gpkg")
+    info = pyogrio.read_info(tmp_path / "out.gpkg")
+    assert (info["crs"], info["geometry_type"], info["features"]) == ("EPSG:28992", "Polygon", 2)
 
 
 def test_geojson_is_longitude_first(twin, tmp_path):
@@ -66,6 +77,34 @@ def test_text_is_no_formula_in_csv(twin, tmp_path):
     assert lines == [["address", "'=z"], ["'" + FORMULA, "-1.5"], ["", "2.0"]]
 
 
+def test_odd_text_comes_out_of_a_workbook_and_a_csv_file_as_it_went_in(twin, tmp_path):
+    texts = ["{=A1}", "<r><t>a</t></r>", "'=A1", "'s-Hertogenbosch", "@a", "+31 6", "http://a.b"]
+    query = f'SELECT unnest([{", ".join(f"$${text}$$" for text in texts)}]) AS "=A1"'
+    twin.export(query, tmp_path / "out.xlsx")
+    cells = next(openpyxl.load_workbook(tmp_path / "out.xlsx").active.columns)
+    assert [(c.value, c.data_type) for c in cells] == [(text, "s") for text in ["=A1", *texts]]
+    twin.export(query, tmp_path / "out.csv")
+    lines = [cell for [cell] in csv.reader((tmp_path / "out.csv").read_text().splitlines())]
+    assert lines == list(map(marked, ["=A1", *texts]))
+
+
+@given(st.text("'=+-@ \ta", max_size=5))
+def test_the_mark_on_a_formula_can_be_taken_off_again(text):
+    assert unmarked(marked(text)) == text
+    assert not marked(text).lstrip().startswith(tuple("=+-@"))
+
+
+def test_no_export_replaces_a_moved_source_the_warehouse_or_its_inbox(twin, tmp_path):
+    (tmp_path / "moved").mkdir()
+    (tmp_path / "in.gpkg").rename(tmp_path / "moved/in.gpkg")
+    inbox_of(twin.path).touch()
+    (tmp_path / "inbox.csv").symlink_to(inbox_of(twin.path))
+    (tmp_path / "twin.csv").symlink_to(twin.path)
+    for name in ("moved/in.gpkg", "inbox.csv", "twin.csv"):
+        with pytest.raises(CitytwinError, match="own inputs"):
+            twin.export("buildings", tmp_path / name)
+
+
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet", ".gpkg"])
 def test_every_table_can_be_exported(town, tmp_path, suffix):
     for table in set(column(town, "SHOW TABLES")) - {"floor_models"}:
@@ -82,6 +121,7 @@ def test_every_table_can_be_exported(town, tmp_path, suffix):
         ("record_flags", "kept.csv", "citytwin build"),
         ("SELECT error('late') FROM range(5)", "kept.csv", "late"),
         ("SELECT repeat('x', 40000)", "out.xlsx", "more than a cell holds"),
+        ("buildings", "out.city.json", "citytwin build"),
         ("SELECT 1", "out.geojson", "needs shapes"),
         ("buildings", "project.gpkg", "layers that would be lost: roads"),
     ],

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 from warehouse.errors import CitytwinError
+from warehouse.inbox import inbox_of
 from warehouse.messages import counted, listed
 from warehouse.model_file import write_model
 
@@ -21,6 +22,8 @@ WRITERS = {  # module:function, imported only when needed
     ".gpkg": "maps:write_geopackage",
     ".geojson": "maps:write_geojson",
     ".xlsx": "workbook:write_workbook",
+    ".json": "cityjson:write_cityjson",
+    ".jsonl": "cityjson:write_sequence",
     ".ply": "ply:write_ply",
     ".laz": "las:write_las",
     ".las": "las:write_las",
@@ -95,7 +98,11 @@ def _replacing(con: DuckDBPyConnection, out: Path, warehouse: Path) -> Iterator[
 
 def _check_replaceable(con: DuckDBPyConnection, out: Path, warehouse: Path) -> None:
     sources = [Path(path) for (path,) in con.execute("SELECT path FROM sources").fetchall()]
-    if any(path.exists() and out.samefile(path) for path in (warehouse, *sources)):
+    # A source that is gone from its place may have moved here, with the whole project.
+    if any(
+        out.samefile(path) if path.exists() else out.name == path.name
+        for path in (warehouse, inbox_of(warehouse), *sources)
+    ):
         raise CitytwinError(f"{out} is one of this twin's own inputs. Export to another name.")
     if out.suffix.lower() == ".gpkg":
         from warehouse.export.maps import other_layers

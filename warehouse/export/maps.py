@@ -79,6 +79,8 @@ def _write_layer(
                 geometry_type=name and _geometry_type(table[name]),
                 crs=name and crs.to_wkt(),
                 layer_options=options,
+                # Older versions of GDAL warn about the default, 1.4.
+                dataset_options={"VERSION": "1.2"} if driver == "GPKG" else None,
             )
     except (DataLayerError, DataSourceError) as error:
         raise OSError(str(error)) from error

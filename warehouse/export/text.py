@@ -1,14 +1,12 @@
 """CSV and JSON, streamed by DuckDB. Geometry is WKT."""
 
-import re
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 from warehouse.export.columns import is_geometry, is_number, recast
+from warehouse.formulas import FORMULA, marked
 from warehouse.sql import identifier, literal, scalar
-
-FORMULA = r"^\s*[-=+@]|^[\t\r]"  # a spreadsheet would run text that starts like this
 
 
 def copy_to(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path, options: str) -> int:
@@ -21,11 +19,12 @@ def write_csv(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path) -> in
         if is_number(kind):
             return column
         text = f"{column}::VARCHAR"
-        runs = f"regexp_matches({text}, '{FORMULA}') AND NOT regexp_full_match({text}, '-[0-9.]*')"
+        is_negative = f"regexp_full_match({text}, '-[0-9.]*')"
+        runs = f"regexp_matches({text}, {literal(FORMULA)}) AND NOT {is_negative}"
         return f"CASE WHEN {runs} THEN '''' || {text} ELSE {text} END"
 
     rows = recast(rows, as_text)
-    names = {name: "'" + name if re.match(FORMULA, name) else name for name in rows.columns}
+    names = {name: marked(name) for name in rows.columns}
     rows = rows.select(", ".join(f"{identifier(a)} AS {identifier(b)}" for a, b in names.items()))
     return copy_to(con, rows, path, "FORMAT csv, HEADER")
 

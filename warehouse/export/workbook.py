@@ -46,6 +46,10 @@ def write_workbook(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path) 
     return len(values)
 
 
-def _write_text(sheet: xlsxwriter.worksheet.Worksheet, *cell: object) -> int:
+def _write_text(
+    sheet: xlsxwriter.worksheet.Worksheet, row: int, column: int, text: str, *style: object
+) -> int:
     """Left to itself, the library takes text that starts with = for a formula."""
-    return int(sheet.write_string(*cell))
+    if text.startswith("<r>") and text.endswith("</r>"):  # and this for XML, unless it is in pieces
+        return int(sheet.write_rich_string(row, column, text[0], text[1], text[2:]))
+    return int(sheet.write_string(row, column, text, *style))

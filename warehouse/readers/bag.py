@@ -4,7 +4,7 @@ import re
 import shutil
 import tempfile
 import zipfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
@@ -15,9 +15,12 @@ from pyproj import CRS
 
 from warehouse.errors import CitytwinError, reading
 from warehouse.messages import counted, listed
-from warehouse.readers.city_model import Building, Values, building_rows, skipped_notes, table_of
-from warehouse.readers.citygml import as_number, faces_of, find_polygons, local, members
+from warehouse.readers.city_model import Building, Values
+from warehouse.readers.city_rows import building_rows, skipped_notes, table_of
+from warehouse.readers.formats import ZIP_METHODS
+from warehouse.readers.gml import Links, faces_of, find_polygons
 from warehouse.readers.rows import Rows
+from warehouse.readers.xml_stream import as_number, local, members
 
 MOST_EXPANSION = 200  # times the size of the zip; a real extract grows some 20 times
 DEEPEST_NESTING = 4  # zips; a real extract has up to three
@@ -73,7 +76,7 @@ def read_bag_units(path: Path) -> Rows:
                     "net_area": fields["oppervlakte"] / len(buildings) if is_known else None,
                 }
                 records.append(standard | fields)
-    table = table_of(records or [dict.fromkeys(("id", "building_id"))]).slice(0, len(records))
+        table = table_of(records or [dict.fromkeys(("id", "building_id"))]).slice(0, len(records))
     rows = Rows(table, np.arange(1, len(records) + 1), notes=extract.notes(), problems=problems)
     if shared:
         rows.notes.append(f"Divided the area of {counted(shared, 'unit')} among several buildings.")
@@ -138,6 +141,11 @@ class _Extract:
                         f"{self.path} expands to over {MOST_EXPANSION} times its size, which no "
                         "BAG extract does. If you trust it, unpack it and load its XML files."
                     )
+                if entry.compress_type not in ZIP_METHODS:
+                    raise CitytwinError(
+                        f"{self.path} is not packed with Deflate, as BAG extracts are. Unpack it, "
+                        "and load its XML files."
+                    )
                 with archive.open(entry) as member:
                     if entry.filename.lower().endswith(".xml"):
                         yield member
@@ -160,14 +168,14 @@ class _Extract:
 
 
 def _fields(element: Element) -> Values:
-    fields: Values = {}
+    texts = defaultdict(list)
     for child in element:
         if local(child.tag) == "geometrie":
             continue
         for each in child.iter():
             if each.text and not len(each):
-                name, text = local(each.tag), each.text.strip()
-                fields[name] = f"{fields[name]},{text}" if name in fields else text
+                texts[local(each.tag)].append(each.text.strip())
+    fields: Values = {name: ",".join(values) for name, values in texts.items()}
     return fields | {name: as_number(fields[name]) for name in NUMBERS if name in fields}
 
 
@@ -187,7 +195,7 @@ def _building(element: Element, fields: Values) -> Building:
     with building.checked():
         for child in element:
             if local(child.tag) == "geometrie" and (
-                faces := faces_of(find_polygons(child, {}, dimension=2), {})
+                faces := faces_of(find_polygons(child, Links(), dimension=2), {})
             ):
                 building.parts.append({0: faces})
     return building

@@ -2,36 +2,22 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
-from functools import lru_cache
-from itertools import chain
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any
-from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
-from xml.parsers import expat
+from typing import Any
+from xml.etree.ElementTree import Element
 
-import numpy as np
 from pyproj import CRS
 from pyproj.exceptions import CRSError
 
 from warehouse.errors import CitytwinError, reading
-from warehouse.readers.city_model import (
-    LETTERS,
-    Building,
-    Faces,
-    Values,
-    address_line,
-    building_rows,
-    skipped_notes,
-)
+from warehouse.readers.city_model import LETTERS, Building, Faces, Values, address_line
+from warehouse.readers.city_rows import building_rows, skipped_notes
+from warehouse.readers.gml import GML_IDS, Links, Polygons, faces_of, find_polygons
 from warehouse.readers.rows import Rows
+from warehouse.readers.xml_stream import as_number, local, members
 
-CHUNK_BYTES = 2**16
-HREF = "{http://www.w3.org/1999/xlink}href"
-GML_IDS = ("{http://www.opengis.net/gml}id", "{http://www.opengis.net/gml/3.2}id")
 GEOMETRY = re.compile(r"lod([0-4])(Solid|MultiSurface|FootPrint|RoofEdge)")
-POLYGONS = ("Polygon", "PolygonPatch", "Triangle", "Rectangle")
 NO_ATTRIBUTE = re.compile(r"lod\d(?!HeightType).*|boundedBy|appearance|consistsOf.*|address")
 FITTINGS = ("outerBuildingInstallation", "interiorBuildingInstallation", "interiorRoom")
 FEET = ("ft", "foot", "feet", ":9002", ":9003")  # how a unit of measure can end
@@ -40,8 +26,6 @@ NUMBERS |= {"intAttribute", "doubleAttribute", "measureAttribute"}
 # AdV's names for German systems, to which the zone is added. All are east first, and in metres.
 ADV_CODES = {"ETRS89_UTM": 25800, "DE_DHDN_3GK": 31464}
 REMEDY = "Download it again, or rewrite it as CityGML 2.0 with citygml-tools."
-
-Polygons = dict[Element, tuple[bool, int]]  # whether each is reversed, and numbers to a point
 
 
 def read_citygml(path: Path) -> Rows:
@@ -57,110 +41,6 @@ def read_citygml(path: Path) -> Rows:
     if name and not crs:
         rows.notes.append(f"Its coordinate system, {name}, is not a known one.")
     return rows
-
-
-def members(file: IO[bytes], within: str | None = None) -> Iterator[Element]:
-    """The root's children, and those of its child `within`, each forgotten once it is read."""
-    builder = TreeBuilder()
-    # With an element of our own on top, the growing tree is in reach without an event a tag.
-    top = builder.start("top", {})
-    parser = XMLParser(target=builder)
-    for chunk in _chunks(file):
-        parser.feed(chunk)
-        if len(top):
-            yield from _take(top[0], within, is_closed=False)
-    parser.close()
-    yield from _take(top[0], within, is_closed=True)
-
-
-@lru_cache(maxsize=4096)
-def local(tag: str) -> str:
-    return tag.rpartition("}")[2]
-
-
-def as_number(text: str) -> Any:
-    """Text that is no number stays as it is, for loading to report."""
-    with suppress(ValueError):
-        return int(text) if text.lstrip("-").isdigit() else float(text)
-    return text
-
-
-def find_polygons(start: Element, by_id: Mapping[str, Element], dimension: int = 3) -> Polygons:
-    found, seen = {}, set()
-    waiting = [(start, False, dimension)]
-    while waiting:
-        element, is_reversed, dimension = waiting.pop()
-        if element in seen:  # links may run in a circle
-            continue
-        seen.add(element)
-        dimension = int(element.get("srsDimension", dimension))
-        if local(element.tag) in POLYGONS:
-            found[element] = is_reversed, dimension
-        elif (link := element.get(HREF)) and not len(element):
-            if link.removeprefix("#") not in by_id:
-                raise ValueError(f"it links to {link}, which is not in this building")
-            waiting.append((by_id[link.removeprefix("#")], is_reversed, dimension))
-        else:
-            is_reversed ^= element.get("orientation") == "-"
-            waiting += [(child, is_reversed, dimension) for child in reversed(element)]
-    return found
-
-
-def faces_of(polygons: Polygons, letters: Mapping[Element, str]) -> Faces | None:
-    words: list[str] = []
-    sizes, counts, kinds = [], [], []
-    for polygon, (is_reversed, dimension) in polygons.items():
-        borders = (each for each in polygon if local(each.tag) in ("exterior", "interior"))
-        rings = [_ring(border, dimension, is_reversed) for border in borders]
-        if rings and len(rings[0]) >= 9:  # under three points, a ring has no area
-            rings = [ring for ring in rings if len(ring) >= 9]
-            for ring in rings:
-                words += ring
-                sizes.append(len(ring) // 3)
-            counts.append(len(rings))
-            kinds.append(letters.get(polygon, "?"))
-    xyz = np.array(words, float).reshape(-1, 3)
-    return Faces(xyz, sizes, counts, "".join(kinds)) if words else None
-
-
-def _ring(border: Element, dimension: int, is_reversed: bool) -> list[str]:
-    words: list[str] = []
-    for each in border.iter():
-        if each.text and local(each.tag) in ("posList", "pos", "coordinates"):
-            words += each.text.replace(",", " ").split()
-            dimension = int(each.get("srsDimension", dimension))
-    if dimension not in (2, 3) or len(words) % dimension:
-        raise ValueError(f"a ring has {len(words)} numbers, at {dimension} to a point")
-    if dimension == 3 and not is_reversed:
-        return words
-    points = [[*words[i : i + dimension], "0"][:3] for i in range(0, len(words), dimension)]
-    return list(chain.from_iterable(points[::-1] if is_reversed else points))
-
-
-def _chunks(file: IO[bytes]) -> Iterator[bytes]:
-    """The file's bytes, unless it declares entities, which it can only do before its root."""
-
-    def refuse(*_: object) -> None:
-        raise ValueError("it declares XML entities, which are never expanded")
-
-    tags: list[str] = []
-    prolog = expat.ParserCreate()
-    prolog.EntityDeclHandler = refuse
-    prolog.StartElementHandler = lambda tag, _: tags.append(tag)
-    while chunk := file.read(CHUNK_BYTES):
-        if not tags:
-            prolog.Parse(chunk)
-        yield chunk
-
-
-def _take(parent: Element, within: str | None, is_closed: bool) -> Iterator[Element]:
-    whole = len(parent) if is_closed else max(len(parent) - 1, 0)  # the last may yet grow
-    for position, child in enumerate(parent):
-        if local(child.tag) == within:
-            yield from _take(child, None, position < whole)
-        elif position < whole:
-            yield child
-    del parent[:whole]
 
 
 def _srs_name(path: Path) -> str:
@@ -200,14 +80,14 @@ def _buildings(elements: Iterable[Element], skipped: Counter[str]) -> Iterator[B
 
 def _building(element: Element, skipped: Counter[str]) -> Building:
     building = Building(element.get(GML_IDS[0]) or element.get(GML_IDS[1]))
-    by_id = {key: each for each in element.iter() if (key := each.get(GML_IDS[0]))}
+    links = Links(element.iter())
     with building.checked():
         family = [element]
         for part in family:  # grows, since parts have parts
             family += [each for c in part if local(c.tag) == "consistsOfBuildingPart" for each in c]
             skipped.update(local(each.tag) for c in part if local(c.tag) in FITTINGS for each in c)
             building.inherit(_attributes(part))
-        building.parts = [_part(part, by_id) for part in family]
+        building.parts = [_part(part, links) for part in family]
     return building
 
 
@@ -232,7 +112,7 @@ def _attributes(part: Element) -> Values:
     return {name: v[0] if len(v) == 1 else ",".join(map(str, v)) for name, v in found.items()}
 
 
-def _part(part: Element, by_id: Mapping[str, Element]) -> dict[int, Faces]:
+def _part(part: Element, links: Links) -> dict[int, Faces]:
     sources: dict[int, list[tuple[str, Element]]] = defaultdict(list)
     for child in part:
         if match := GEOMETRY.fullmatch(local(child.tag)):
@@ -250,7 +130,7 @@ def _part(part: Element, by_id: Mapping[str, Element]) -> dict[int, Faces]:
         loose: Polygons = {}
         letters: dict[Element, str] = {}
         for kind, element in sources[lod]:
-            polygons = find_polygons(element, by_id)
+            polygons = find_polygons(element, links)
             # A solid repeats the faces of the surfaces, mostly by link.
             (whole if kind in ("Solid", "FootPrint") else loose).update(polygons)
             if kind in LETTERS:

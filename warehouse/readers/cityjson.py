@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, repeat
 from pathlib import Path
 from typing import IO, Any
@@ -12,20 +13,15 @@ from pyproj import CRS
 from pyproj.exceptions import CRSError
 
 from warehouse.errors import CitytwinError, reading
-from warehouse.readers.city_model import (
-    LETTERS,
-    Building,
-    Faces,
-    Values,
-    address_line,
-    building_rows,
-    skipped_notes,
-)
+from warehouse.readers.city_model import LETTERS, Building, Faces, Values, address_line
+from warehouse.readers.city_rows import building_rows, skipped_notes
 from warehouse.readers.rows import Rows
 
 # How many lists lie around each type's faces.
 DEPTHS = {"MultiSurface": 0, "CompositeSurface": 0, "Solid": 1}
 DEPTHS |= {"MultiSolid": 2, "CompositeSolid": 2}
+LARGEST_DOCUMENT_BYTES = 2**31  # it is parsed whole, into some ten times its size
+LONGEST_LINE_BYTES = 2**27  # of a sequence, where a line is one building
 REMEDY = "Download it again, or check it with cjval."
 
 
@@ -33,7 +29,7 @@ def read_cityjson(path: Path) -> Rows:
     skipped: Counter[str] = Counter()
     absent: list[str] = []
     with reading(path, "CityJSON", REMEDY), path.open("rb") as file:
-        header = _header(file)
+        header = _header(path, file)
         if not isinstance(header, dict) or header.get("type") != "CityJSON":
             raise ValueError('it does not begin with an object of "type": "CityJSON"')
         name = (header.get("metadata") or {}).get("referenceSystem")
@@ -52,13 +48,24 @@ def read_cityjson(path: Path) -> Rows:
     return rows
 
 
-def _header(file: IO[bytes]) -> Any:
+def _header(path: Path, file: IO[bytes]) -> Any:
     """The first line of a sequence, or else the whole file."""
-    line = file.readline()
+    with suppress(ValueError):
+        return _parse(file.readline(LONGEST_LINE_BYTES))
+    if path.stat().st_size > LARGEST_DOCUMENT_BYTES:
+        raise CitytwinError(
+            f"{path} is over {LARGEST_DOCUMENT_BYTES >> 30} GiB, and CityJSON is read whole. "
+            "Split it, or convert it to CityJSONSeq (.city.jsonl), which may have any size."
+        )
+    file.seek(0)
+    return _parse(file.read())
+
+
+def _parse(text: bytes) -> Any:
     try:
-        return json.loads(line)
-    except json.JSONDecodeError:
-        return json.loads(line + file.read())
+        return json.loads(text)
+    except RecursionError:
+        raise ValueError("its lists and objects are nested too deep") from None
 
 
 def _all_buildings(
@@ -66,15 +73,17 @@ def _all_buildings(
 ) -> Iterator[Building]:
     transform = header.get("transform") or {"scale": 1, "translate": 0}
     yield from _buildings(header, transform, skipped, absent)
-    for number, line in enumerate(lines, 2):
+    for number, line in enumerate(iter(lambda: lines.readline(LONGEST_LINE_BYTES), b""), 2):
+        if len(line) == LONGEST_LINE_BYTES:
+            raise ValueError(f"line {number} is over {LONGEST_LINE_BYTES >> 20} MiB long")
         if not line.strip():
             continue
         try:
-            feature = json.loads(line)
+            feature = _parse(line)
             if feature["type"] == "CityJSON":  # its vertices would land in the wrong place
                 raise RuntimeError(f"line {number} begins a second file: load the two apart")
             yield from _buildings(feature, transform, skipped, absent)
-        except (ValueError, TypeError, LookupError, AttributeError) as error:
+        except (ValueError, TypeError, LookupError, AttributeError, OverflowError) as error:
             yield Building(None, problem=f"line {number} is no CityJSON feature ({error})")
 
 
@@ -91,7 +100,7 @@ def _buildings(
         if isinstance(parents := each.get("parents"), list):
             for parent in parents:
                 children[str(parent)].append(key)
-    used = set()
+    owners: dict[str, str] = {}  # the building of each part
     for key, each in objects.items():
         if each.get("type") != "Building":
             continue
@@ -101,16 +110,21 @@ def _buildings(
                 for child in chain(objects[member].get("children") or (), children[member]):
                     if child not in objects:
                         absent.append(child)
-                    elif objects[child].get("type") == "BuildingPart" and child not in family:
+                    elif objects[child].get("type") != "BuildingPart":
+                        continue
+                    elif child not in owners:
+                        owners[child] = key
                         family.append(child)
+                    elif owners[child] != key:
+                        raise ValueError(f"its part {child} belongs to {owners[child]} too")
                 building.inherit(objects[member].get("attributes") or {})
                 if address := objects[member].get("address"):
                     first = address[0] if isinstance(address, list) else address
                     building.inherit({"address": address_line(first)})
             building.parts = [_part(objects[member], vertices) for member in family]
-        used.update(family)
+        owners[key] = key
         yield building
-    kinds = (str(o.get("type", "without a type")) for key, o in objects.items() if key not in used)
+    kinds = (str(o.get("type", "without a type")) for k, o in objects.items() if k not in owners)
     skipped.update(f"{k} without a building" if k == "BuildingPart" else k for k in kinds)
 
 

@@ -10,6 +10,7 @@ CITYJSON = re.compile(rb'"type"\s*:\s*"CityJSON(Feature)?"|"CityObjects"\s*:')
 CITYGML = re.compile(rb"<(\w+:)?CityModel[\s>]")
 BAG = re.compile(rb"<([\w-]+:)?(bagStand|BAG-Extract-Deelbestand-LVC)[\s>]")  # 2.0, and 1.0
 BAG_MEMBER = re.compile(r"(PND|VBO)\d{8}[^/]*\.(xml|zip)$", re.IGNORECASE)
+ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # zipfile unpacks others without bound
 
 
 def is_cityjson(path: Path) -> bool:
@@ -30,11 +31,12 @@ def is_bag(path: Path) -> bool:
             names = archive.namelist()
             if any(map(BAG_MEMBER.search, names)):
                 return True
-            for name in [name for name in names if name.lower().endswith(".xml")][:3]:
-                with archive.open(name) as member:
+            readable = (each for each in archive.infolist() if each.compress_type in ZIP_METHODS)
+            for entry in [each for each in readable if each.filename.lower().endswith(".xml")][:3]:
+                with archive.open(entry) as member:
                     if BAG.search(member.read(HEAD_BYTES)):
                         return True
-    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error):
+    except (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error):
         pass  # whichever reader gets the file says what is wrong with it
     return False
 
