@@ -3,6 +3,7 @@
 import shutil
 
 import ifcopenshell
+import ifcopenshell.api.pset
 import ifcopenshell.util.element
 import ifcopenshell.validate
 import numpy as np
@@ -15,8 +16,8 @@ from citytwin.demo.office_ifc import write_ifc
 from citytwin.demo.town import make_town
 
 
-def write_floors(path, change=lambda room: None):
-    rooms = [room for room in plan_office(np.random.default_rng(0)) if room.floor < 3]
+def write_floors(path, change, floors=3):
+    rooms = [room for room in plan_office(np.random.default_rng(0)) if room.floor < floors]
     for room in rooms:
         room.long_name, room.doors = room.function, room.doors or int(room.side != 0)
         change(room)
@@ -34,11 +35,20 @@ def faults(room):
     room.stored_area *= {"2.03": 2, "2.04": 1.12}.get(room.number, 1)
 
 
+def strip(room):
+    room.long_name, room.doors = "Room", 0
+
+
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("rooms")
     twin = citytwin.open(folder / "rooms.duckdb")
-    twin.load("ifc", write_floors(folder / "wing.ifc", faults))
+    file = ifcopenshell.open(path := write_floors(folder / "wing.ifc", faults))
+    for space in file.by_type("IfcSpace")[:5]:  # as an earlier export would have left them
+        earlier = ifcopenshell.api.pset.add_pset(file, space, "Citytwin")
+        ifcopenshell.api.pset.edit_pset(file, earlier, properties={"Flags": "out of date"})
+    file.write(path)
+    twin.load("ifc", path)
     twin.build("spaces")
     return twin
 
@@ -64,10 +74,7 @@ def test_each_fault_is_flagged_but_not_a_shaft_or_a_gross_area(built):
 
 
 def test_a_model_without_names_or_doors_borrows_suggestions_and_has_no_flags(wing, tmp_path):
-    def strip(room):
-        room.long_name, room.doors = "Room", 0
-
-    wing.load("ifc", write_floors(tmp_path / "shell.ifc", strip))
+    wing.load("ifc", write_floors(tmp_path / "shell.ifc", strip, floors=1))
     wing.build("spaces")
     found = wing.sql("""
         FROM spaces JOIN space_suggestions USING (space_id) LEFT JOIN space_flags USING (space_id)
@@ -78,16 +85,34 @@ def test_a_model_without_names_or_doors_borrows_suggestions_and_has_no_flags(win
     assert found["kind"].isna().all()
     with pytest.raises(CitytwinError, match="FROM spaces WHERE model = 'shell'"):
         wing.export("spaces", tmp_path / "out.ifc")
-    assert wing.export("spaces", tmp_path / "shell.ifczip").row_count == len(found)
+    wing.export("spaces", out := tmp_path / "shell.ifczip")
+    assert [its["IsFlagged"] for its in results(out)[1].values()] == [False] * len(found)
 
 
-def test_a_warehouse_without_any_name_builds_and_says_what_to_load(twin, tmp_path):
-    twin.load("ifc", write_floors(tmp_path / "a.ifc", lambda room: setattr(room, "long_name", "")))
+def test_what_stops_an_export_or_an_evaluation_is_named_with_its_remedy(twin, tmp_path):
+    twin.load("ifc", source := write_floors(tmp_path / "a.ifc", strip, floors=1))
+    out = tmp_path / "out.ifc"
     with pytest.raises(CitytwinError, match="are not built"):
-        twin.export("spaces", tmp_path / "out.ifc")
+        twin.export("spaces", out)
     assert "load functions" in repr(twin.build("spaces"))
     with pytest.raises(CitytwinError, match="No room has a name"):
         twin.evaluate("spaces")
+    source.write_text(source.read_text().replace("Floor 00", "Ground"))
+    with pytest.raises(CitytwinError, match="has changed since"):
+        twin.export("spaces", out)
+    source.unlink()
+    with pytest.raises(CitytwinError, match="Put it back"):
+        twin.export("spaces", out)
+    assert not out.exists()
+
+
+def test_affinity_propagation_in_sql_parts_the_corridors_from_the_rest(built):
+    found = built.sql("""
+        SELECT unnest(list(side ORDER BY name)) AS side,
+            unnest(affinity_propagation(list([perimeter] ORDER BY name), -5000)) AS cluster
+        FROM (SELECT name, perimeter, name NOT LIKE '%.00' AS side FROM spaces)
+    """)
+    assert found["cluster"].tolist() == [1 if side else 2 for side in found["side"]]
 
 
 def test_scores_are_those_of_the_stored_results(wing):
@@ -103,37 +128,14 @@ def test_scores_are_those_of_the_stored_results(wing):
     assert stored.majority == (rooms["function"] == "office").mean() < stored.accuracy
 
 
-def test_an_export_is_valid_keeps_every_id_and_is_not_doubled(built, twin, tmp_path):
-    built.export("spaces", first := tmp_path / "first.ifc")
-    twin.load("ifc", first)
-    twin.build("spaces")
-    twin.export("spaces", second := tmp_path / "second.ifc")
-    file, found = results(second)
-    assert len(list(file)) == len(list(ifcopenshell.open(first)))
-    source = ifcopenshell.open(built.path.with_name("wing.ifc"))
-    assert all(file.by_guid(old.GlobalId).Name == old.Name for old in source.by_type("IfcRoot"))
+def test_an_export_is_valid_keeps_every_id_and_replaces_an_earlier_one(built, tmp_path):
+    built.export("FROM space_flags", out := tmp_path / "out.ifc")
+    file, found = results(out)
+    assert {name for name, its in found.items() if its} == {"1.03", "1.04", "2.03"}
     assert (found["1.03"]["SuggestedFunction"], found["1.03"]["Flags"]) == ("toilet", "mislabel")
-    assert found["1.00"]["IsFlagged"] is False
+    assert "out of date" not in out.read_text()
+    source = ifcopenshell.open(built.path.with_name("wing.ifc"))
+    kept = source.by_type("IfcObjectDefinition")
+    assert all(file.by_guid(old.GlobalId).Name == old.Name for old in kept)
     ifcopenshell.validate.validate(file, log := ifcopenshell.validate.json_logger())
     assert log.statements == []
-
-
-def test_a_query_chooses_the_rooms_that_get_results(built, tmp_path):
-    built.export("FROM space_flags", tmp_path / "out.ifc")
-    assert {name for name, found in results(tmp_path / "out.ifc")[1].items() if found} == {
-        "1.03",
-        "1.04",
-        "2.03",
-    }
-
-
-def test_a_changed_or_moved_source_is_not_exported(twin, built, tmp_path):
-    twin.load("ifc", source := shutil.copy(built.path.with_name("wing.ifc"), tmp_path / "a.ifc"))
-    twin.build("spaces")
-    source.write_text(source.read_text().replace("Floor 01", "First"))
-    with pytest.raises(CitytwinError, match="has changed since"):
-        twin.export("spaces", tmp_path / "out.ifc")
-    source.unlink()
-    with pytest.raises(CitytwinError, match="Put it back"):
-        twin.export("spaces", tmp_path / "out.ifc")
-    assert not (tmp_path / "out.ifc").exists()

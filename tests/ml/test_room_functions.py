@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from ml.spaces import functions
-from ml.spaces.functions import Classifier, Rooms, choose_examples, mislabel_scores
+from ml.spaces.functions import PLAIN, Classifier, Rooms, choose_examples, mislabel_scores
+from transforms.spaces.space_suggestions import judge_model
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -37,3 +38,11 @@ def test_a_sample_keeps_the_rare_functions(monkeypatch):
     monkeypatch.setattr(functions, "MOST_EXAMPLES", 10)
     labels = np.array([0] * 100 + [1] * 2)
     assert np.bincount(labels[choose_examples(labels, 0)]).tolist() == [8, 2]
+
+
+def test_a_name_that_shares_a_word_is_no_mislabel_but_a_tables_word_is():
+    features = dict.fromkeys(PLAIN, np.repeat([10.0, 50.0], 20))
+    names = np.array(["team office"] * 2 + ["head office"] * 18 + ["team office"] * 20)
+    from_table = np.arange(40) == 0
+    found = judge_model(features, np.full(40, None), names, from_table, seed=0)
+    assert np.flatnonzero(found["mislabel_score"] > 0.9).tolist() == [0]

@@ -1,11 +1,11 @@
-"""Clusters of a real model's rooms follow what the rooms are used for."""
-
-from benchmarks.clusters import agreement, listed_functions
+"""A real model's clusters and suggestions follow what its rooms are used for."""
 
 
-def test_an_office_building_falls_into_few_clusters_that_follow_its_functions(samples, twin):
+def test_an_office_building_is_clustered_and_predicted_by_its_functions(samples, twin):
     twin.load("ifc", samples / "ifc/kit_institute.ifczip")
+    twin.load("functions", samples / "ifc/functions.csv")
     twin.build("spaces")
-    rooms = twin.sql("FROM space_clusters")
-    assert rooms.cluster_id.max() <= 14
-    assert agreement(rooms.space_id, rooms.cluster_id.to_numpy(), listed_functions(samples)) > 0.55
+    [scores] = twin.evaluate("spaces").scores.itertuples()
+    assert scores.clusters <= 2 * scores.functions
+    assert scores.nmi > 0.55
+    assert scores.accuracy > 0.85

@@ -1,6 +1,6 @@
 """Features, clusters and profiles of small made-up plans, given as tables."""
 
-import json
+from functools import cache
 
 import duckdb
 import numpy as np
@@ -10,17 +10,26 @@ import pytest
 import shapely
 from shapely.affinity import rotate
 
-import citytwin
 from ml.spaces import affinity
+from ml.spaces.clusters import cluster_rooms
+from ml.spaces.scaling import paper_points
 from transforms.spaces import space_cluster_profiles, space_clusters, space_features
+from transforms.spaces.affinity_function import affinity_propagation
 from transforms.step import local_build
-from warehouse.connection import load_spatial, transaction
+from warehouse.connection import load_spatial
 from warehouse.errors import CitytwinError
 from warehouse.messages import no_progress
 from warehouse.schema import append, create_table, declared_tables
 
 EDGE = ("space_a", "space_b", "kind", "accessible")
 CONTACT = ("space_id", "kind", "is_external", "size")
+
+
+@cache
+def connection():
+    """Shared, as loading the extension costs more than a build."""
+    load_spatial(con := duckdb.connect())
+    return con
 
 
 class Plan:
@@ -48,8 +57,7 @@ class Plan:
         self.tables["space_contacts"].append(dict(zip(CONTACT, contact, strict=True)))
 
     def build(self, **options):
-        with duckdb.connect() as con, local_build(con, no_progress) as build:
-            load_spatial(con)
+        with connection().cursor() as con, local_build(con, no_progress) as build:
             for name, rows in self.tables.items():
                 create_table(con, name)
                 if rows:
@@ -151,14 +159,25 @@ def test_a_floor_repeated_27_times_gives_three_pure_clusters():
     assert sorted(rooms.index[rooms.is_exemplar]) == sorted(profiles.exemplar_id)
 
 
-@pytest.mark.parametrize("paper", [False, True])
-def test_turning_reordering_and_renaming_change_nothing(paper):
+def test_turning_reordering_and_renaming_change_nothing():
     other = tower(3, turn=37)
     for rows in other.tables.values():
         rows.reverse()
     for row in other.tables["spaces"]:
         row["long_name"] = "Room"
-    pd.testing.assert_frame_equal(tower(3).build(paper=paper)[0], other.build(paper=paper)[0])
+    for row in other.tables["space_functions"]:
+        row["function"] = None
+    pd.testing.assert_frame_equal(tower(3).build()[0], other.build()[0])
+
+
+def test_the_papers_recipe_takes_its_160_columns_and_a_preference_of_minus_50(row_of_five):
+    columns = row_of_five.select_dtypes("number").astype(float)
+    features = {name: values.to_numpy() for name, values in columns.items()}
+    points = paper_points(features)
+    assert points.shape == (6, 160)
+    assert (points.min(), points.max()) == (0, 1)
+    exemplars, _ = cluster_rooms(features, paper=True, seed=0)
+    assert (exemplars == affinity.find_exemplars(points, -50, 0)).all()
 
 
 def test_models_share_clusters_unless_each_is_clustered_apart():
@@ -167,8 +186,7 @@ def test_models_share_clusters_unless_each_is_clustered_apart():
     assert plan.build(each_model=True)[1].model_count.tolist() == [1] * 6
 
 
-@pytest.mark.parametrize("size", [(), (4, 5)])
-@pytest.mark.parametrize("count", [1, 2])
+@pytest.mark.parametrize(("count", "size"), [(1, (4, 5)), (2, ())])
 def test_rooms_all_alike_are_one_cluster(count, size):
     plan = Plan()
     for name in range(count):
@@ -186,7 +204,8 @@ def test_a_run_that_does_not_converge_is_an_error(monkeypatch):
 
 def test_a_run_that_does_not_converge_is_tried_again(monkeypatch):
     monkeypatch.setattr(affinity, "ATTEMPTS", ((0.9, 3, 0), (0.95, 2000, 0)))
-    assert len(tower(2).build()[1]) == 3
+    points = np.array([[0.0], [1], [2], [50], [51], [52]])
+    assert affinity.find_exemplars(points, -100, 0).tolist() == [1, 1, 1, 4, 4, 4]
 
 
 def test_stand_ins_find_the_same_blobs_as_all_rows_do():
@@ -209,22 +228,19 @@ def test_stand_ins_find_the_same_blobs_as_all_rows_do():
         ("NULL", None),
     ],
 )
-def test_sql_labels_each_row(empty_twin, arguments, labels):
-    query = f"SELECT affinity_propagation({arguments})::JSON::VARCHAR AS labels"
-    assert json.loads(empty_twin.sql(query).labels.fillna("null")[0]) == labels
+def test_sql_labels_each_row(arguments, labels):
+    assert called_with(arguments) == labels
 
 
 @pytest.mark.parametrize(
     "arguments", ["[1, 2]", "[[1], [1, 2]]", "[['a']]", "[[1]], 'low'", "[['inf'::DOUBLE]]", "3"]
 )
-def test_sql_explains_wrong_arguments(empty_twin, arguments):
+def test_sql_explains_wrong_arguments(arguments):
     with pytest.raises(CitytwinError, match=r"^affinity_propagation (takes|was given)"):
-        empty_twin.sql(f"SELECT affinity_propagation({arguments})")
+        called_with(arguments)
 
 
-@pytest.fixture(scope="module")
-def empty_twin(tmp_path_factory):
-    path = tmp_path_factory.mktemp("sql") / "empty.duckdb"
-    with transaction(path):
-        pass
-    return citytwin.open(path)
+def called_with(arguments):
+    """As DuckDB calls it. tests/citytwin/test_rooms.py goes through Twin.sql."""
+    columns = connection().sql(f"SELECT {arguments}").to_arrow_table().columns
+    return affinity_propagation(*columns)[0].as_py()

@@ -8,6 +8,8 @@ from transforms.spaces import space_functions
 from transforms.step import local_build
 from warehouse.connection import transaction
 from warehouse.loading.functions import report_unmatched
+from warehouse.loading.load import load
+from warehouse.loading.options import LoadOptions
 from warehouse.messages import no_progress
 from warehouse.room_names import plain_name
 
@@ -39,38 +41,55 @@ def test_a_name_loses_its_case_and_numbering(name, plain):
     assert duckdb.execute(f"SELECT {plain_name('$1::VARCHAR')}", [name]).fetchone() == (plain,)
 
 
-def functions(twin, tmp_path, table):
+@pytest.fixture(scope="module")
+def warehouse(tmp_path_factory):
+    with transaction(tmp_path_factory.mktemp("functions") / "rooms.duckdb") as con:
+        con.commit()
+        con.begin()
+        yield con
+
+
+@pytest.fixture
+def con(warehouse):
+    yield warehouse
+    warehouse.rollback()
+    warehouse.begin()
+
+
+def functions(con, tmp_path, table):
     """Those of ROOMS, which are loaded after the table."""
-    (tmp_path / "functions.csv").write_text(table)
-    twin.load("functions", tmp_path / "functions.csv")
-    with transaction(twin.path) as con, local_build(con, no_progress) as build:
-        con.executemany(
-            "INSERT INTO spaces (space_id, model, global_id, long_name) VALUES (?, ?, ?, ?)",
-            [(str(row), *room) for row, room in enumerate(ROOMS)],
-        )
-        report_unmatched(con)
+    (path := tmp_path / "functions.csv").write_text(table)
+    load(con, "functions", [path], LoadOptions(), False, no_progress)
+    con.executemany(
+        "INSERT INTO spaces (space_id, model, global_id, long_name) VALUES (?, ?, ?, ?)",
+        [(str(row), *room) for row, room in enumerate(ROOMS)],
+    )
+    report_unmatched(con)
+    with local_build(con, no_progress) as build:
         space_functions.run(build)
-        return [f for (f,) in con.sql("SELECT function FROM space_functions").fetchall()]
+    return [f for (f,) in con.sql("SELECT function FROM space_functions").fetchall()]
 
 
-def test_an_id_is_case_sensitive_and_stays_in_its_model(twin, tmp_path):
-    found = functions(twin, tmp_path, "Model;GlobalId;Function\nA.ifc;g1;Work\nA.ifc;G1;Lab\n")
+def test_an_id_is_case_sensitive_and_stays_in_its_model(con, tmp_path):
+    found = functions(con, tmp_path, "Model;GlobalId;Function\nA.ifc;g1;Work\nA.ifc;G1;Lab\n")
     assert found == ["work", "lab", None, None, "corridor"]
 
 
-def test_an_id_beats_a_full_name_which_beats_a_plain_one(twin, tmp_path):
+def test_an_id_beats_a_full_name_which_beats_a_plain_one(con, tmp_path):
     table = "global_id,long_name,function\n,office,work\n,OFFICE 2,lab\n,corridor,way\ng2,,hall\n"
-    assert functions(twin, tmp_path, table) == ["work", "lab", "hall", None, "way"]
+    assert functions(con, tmp_path, table) == ["work", "lab", "hall", None, "way"]
 
 
-def test_a_table_in_the_models_own_words_leaves_the_other_names_standing(twin, tmp_path):
-    found = functions(twin, tmp_path, "global_id,function\ng3,Office\n")
+def test_a_table_in_the_models_own_words_leaves_the_other_names_standing(con, tmp_path):
+    found = functions(con, tmp_path, "global_id,function\ng3,Office\n")
     assert found == ["office", "office", "corridor", "office", "corridor"]
 
 
-def test_rows_that_are_blank_repeated_contradicted_or_unmatched_are_listed(twin, tmp_path):
-    functions(twin, tmp_path, "global_id,function\ng1,x\ng1,X\ng1,y\ng2,\n,x\ng9,x\n")
-    assert twin.sql("SELECT cause, reason FROM rejects ORDER BY row_number").values.tolist() == [
+def test_rows_that_are_blank_repeated_contradicted_or_unmatched_are_listed(con, tmp_path):
+    functions(con, tmp_path, "global_id,function\ng1,x\ng1,X\ng1,y\ng2,\n,x\ng9,x\n")
+    assert con.sql(
+        "SELECT cause, reason FROM rejects ORDER BY row_number"
+    ).df().values.tolist() == [
         ["duplicate", "the same id as row 2"],
         ["unusable", "row 2 gives it the function 'x'"],
         ["unusable", "no function"],
@@ -79,6 +98,6 @@ def test_rows_that_are_blank_repeated_contradicted_or_unmatched_are_listed(twin,
     ]
 
 
-def test_a_table_that_names_no_room_is_refused(twin, tmp_path):
+def test_a_table_that_names_no_room_is_refused(con, tmp_path):
     with pytest.raises(CitytwinError, match="--map global_id=COLUMN"):
-        functions(twin, tmp_path, "number,function\n1,office\n")
+        functions(con, tmp_path, "number,function\n1,office\n")
