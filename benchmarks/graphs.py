@@ -3,9 +3,9 @@
     CITYTWIN_SAMPLES=... CITYTWIN_TOPOLOGIC_PYTHON=... python -m benchmarks.graphs
 
 Imports are not timed. citytwin also unzips the files, makes one warehouse and stores every table.
-TopologicPy runs twice: from the stated boundaries alone, and with geometry where those give no
-access. Both times it calls rooms adjacent if they share a wall or slab, which is its quickest way.
-Where it fails on a model, only its time until then is counted.
+TopologicPy goes by the stated boundaries, without its slower spatial tests. So it has no open
+boundaries, and calls all rooms adjacent that share a wall or slab. Where it fails on a model, only
+its time until then is counted.
 """
 
 import json
@@ -42,6 +42,7 @@ class Graphs:
     access: Pairs
     adjacency: Pairs
     seconds: float = 0
+    parsing: float = 0  # of those seconds
     failure: str | None = None
 
 
@@ -63,17 +64,17 @@ def ours(models: list[Path]) -> tuple[float, list[Graphs]]:
     return seconds, list(graphs.values())
 
 
-def peer(python: str, model: Path, how: str) -> Graphs:
+def peer(python: str, model: Path) -> Graphs:
     with TemporaryDirectory() as folder, zipfile.ZipFile(model) as archive:
         text = archive.extract(archive.namelist()[0], folder)
-        output = subprocess.check_output([python, "-P", PEER, text, how], text=True)
+        output = subprocess.check_output([python, "-P", PEER, text], text=True)
     result = json.loads(output.splitlines()[-1])
     access, adjacency = (set(map(frozenset, result.get(n, ()))) for n in ("access", "adjacency"))
-    return Graphs(access, adjacency, result["seconds"], result.get("failure"))
+    return Graphs(access, adjacency, result["seconds"], result["parsing"], result.get("failure"))
 
 
-def compare(how: str, seconds: float, mine: list[Graphs], theirs: list[Graphs]) -> None:
-    print(f"  TopologicPy, from {how}")
+def compare(seconds: float, mine: list[Graphs], theirs: list[Graphs]) -> None:
+    print("  TopologicPy")
     shared = fewest = 0
     for name, a, b in zip(MODELS, mine, theirs, strict=True):
         if b.failure:
@@ -86,7 +87,10 @@ def compare(how: str, seconds: float, mine: list[Graphs], theirs: list[Graphs]) 
             f"{len(a.access & b.access)} and {len(a.adjacency & b.adjacency)}"
         )
     ratio = sum(each.seconds for each in theirs) / seconds
-    print(f"    {ratio:.1f}x ours", flush=True)
+    parsing = sum(each.parsing for each in theirs)
+    print(
+        f"    {ratio:.1f}x ours; its parsing alone {parsing:.2f} s, {parsing / seconds:.1f}x ours"
+    )
     if not shared or shared < LEAST_AGREEMENT * fewest:
         raise SystemExit(f"Only {shared} of {fewest} pairs with access agree.")
 
@@ -109,8 +113,7 @@ def main() -> None:
     if subprocess.run([python, "-c", "import topologicpy"], capture_output=True).returncode:
         print("  TopologicPy is absent. Set CITYTWIN_TOPOLOGIC_PYTHON to a Python that has it.")
         return
-    for how in ("boundaries", "geometry"):
-        compare(how, seconds, mine, [peer(python, model, how) for model in models])
+    compare(seconds, mine, [peer(python, model) for model in models])
 
 
 if __name__ == "__main__":

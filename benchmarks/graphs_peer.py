@@ -10,7 +10,7 @@ import time
 from typing import Any
 
 
-def main(path: str, how: str) -> None:
+def main(path: str) -> None:
     os.environ["PIP_NO_INDEX"] = "1"  # some versions try to install whatever they miss
     from topologicpy.Helper import Helper
 
@@ -22,9 +22,10 @@ def main(path: str, how: str) -> None:
     start = time.process_time()
     # Parsed once for both graphs, which share its cache of solids. "Basic" skips the properties.
     model = IFC.ModelByPath(path, silent=True)
+    result["parsing"] = time.process_time() - start
     options = {"dictionaryMode": "Basic", "silent": True}
     try:
-        access = IFC.AccessGraph(model, spatialConnections=how == "geometry", **options)
+        access = IFC.AccessGraph(model, **options)
         result["access"] = _pairs(access)
         result["adjacency"] = _pairs(IFC.AdjacencyGraph(model, **options))
     except ValueError as error:  # it does not read every kind of geometry

@@ -9,8 +9,8 @@ import shapely
 from ml.spaces.plans import Prisms, near_pairs, shared_height
 from ml.spaces.touching import HIGHEST_STEP, NARROWEST_PASSAGE, THICKEST_FLOOR, Graph
 
-PROBES = np.array([0.08, 0.25, 0.5])  # m beyond each face of an opening
-HEADROOM = 1.7  # m
+PROBES = np.array([0.083, 0.253, 0.503])  # m beyond each face of an opening
+HEADROOM = 1.697  # m
 RAILING = 1.3  # m; a stair's body may include it
 STAIR_REACH = 1.5  # m from a stair to the room that it serves
 
@@ -20,7 +20,7 @@ def add_holes(graph: Graph, rooms: Prisms, holes: Prisms, depths: np.ndarray, ki
     ends = shapely.get_coordinates(holes.plans).reshape(-1, 2, 2)
     widths, heights = shapely.length(holes.plans), holes.top - holes.bottom
     # A band of windows may serve several rooms, so it is probed every metre.
-    counts = np.clip(widths.astype(int), 1, 100) if kind == "window" else np.ones(len(holes), int)
+    counts = np.clip((widths + 0.003).astype(int), 1, 100 if kind == "window" else 1)
     hole = np.repeat(np.arange(len(holes)), counts)
     share = (np.arange(len(hole)) - (np.cumsum(counts) - counts)[hole] + 0.5) / counts[hole]
     along = (ends[:, 1] - ends[:, 0])[hole]

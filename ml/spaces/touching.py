@@ -9,14 +9,16 @@ import shapely
 
 from ml.spaces.plans import Prisms, Sides, facing, near_pairs
 
-THICKEST_WALL = 0.6  # m
-THINNEST_WALL = 0.04
-SHORTEST_CONTACT = 0.2
-LOWEST_CONTACT = 0.5
-NARROWEST_PASSAGE = 0.55
-HIGHEST_STEP = 0.6
-WAIST = 0.8  # a wall at this height above the floor bars the way
-THICKEST_FLOOR = 2.2  # with the void over a suspended ceiling
+# In metres, and just off the round sizes that buildings have: at a tie, rounding would decide.
+THICKEST_WALL = 0.606
+THINNEST_WALL = 0.037
+DEEPEST_OVERLAP = 0.103  # of rooms that are side by side
+SHORTEST_CONTACT = 0.203
+LOWEST_CONTACT = 0.503
+NARROWEST_PASSAGE = 0.547
+HIGHEST_STEP = 0.603
+WAIST = 0.803  # a wall at this height above the floor bars the way
+THICKEST_FLOOR = 2.203  # with the void over a suspended ceiling
 SMALLEST_OVERLAP = 0.5  # m²
 
 
@@ -46,7 +48,7 @@ def add_sides(graph: Graph, rooms: Prisms, walls: Prisms, wall_kinds: list[str])
     sides = Sides(rooms)
     # Rooms may be drawn to the middle of their walls, so a wall's face can lie inside them.
     walls_at = facing(sides, Sides(walls), -THICKEST_WALL / 2, THICKEST_WALL / 2)
-    rooms_at = facing(sides, sides, -0.1, THICKEST_WALL)
+    rooms_at = facing(sides, sides, -DEEPEST_OVERLAP, THICKEST_WALL)
     walled = {room for room, found in zip(sides.owner, walls_at, strict=True) if found}
     between: dict[tuple[int, int, str], float] = defaultdict(float)  # m
     lined: dict[tuple[int, int], np.ndarray] = defaultdict(lambda: np.zeros(3))  # m, m faced, m²
@@ -124,7 +126,7 @@ def add_slabs(graph: Graph, rooms: Prisms) -> None:
 def add_overlaps(graph: Graph, rooms: Prisms) -> None:
     """A room drawn within another, such as a kitchen in a living room, is open to it."""
     floors = Prisms(rooms.plans, rooms.bottom, rooms.bottom + HIGHEST_STEP)
-    a, b = near_pairs(floors, floors, -0.1)
+    a, b = near_pairs(floors, floors, -DEEPEST_OVERLAP)
     a, b = a[a < b], b[a < b]
     shared = shapely.area(shapely.intersection(rooms.plans[a], rooms.plans[b]))
     within = shared > np.minimum(shapely.area(rooms.plans[a]), shapely.area(rooms.plans[b])) / 2
