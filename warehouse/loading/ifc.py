@@ -44,7 +44,7 @@ def read_all(paths: list[Path]) -> Iterator[tuple[Tables, list[str]]]:
         yield from map(_read, paths)
         return
     # Processes, as the reader holds the GIL. joblib's need no __main__ guard in users' scripts.
-    from joblib import Parallel, cpu_count, delayed
+    from joblib import Parallel, cpu_count, delayed  # type: ignore[import-untyped]
 
     workers = Parallel(min(cpu_count(), len(paths), MOST_WORKERS), return_as="generator")
     yield from workers(delayed(_read)(path.absolute()) for path in paths)
