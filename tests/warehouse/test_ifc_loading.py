@@ -5,26 +5,22 @@ import shutil
 import pytest
 
 from citytwin import CitytwinError
-from tests.files import column, rows
+from tests.files import rows
 from tests.ifc_files import three_rooms
 from warehouse.loading import ifc
 
 
-def test_copies_under_two_names_are_two_models(twin, tmp_path):
-    first = three_rooms().save(tmp_path / "north.ifc")
-    shutil.copy(first, tmp_path / "SOUTH.IFC")
-    twin.load("ifc", tmp_path)
-    counts = "SELECT count(DISTINCT space_id), count(DISTINCT global_id) FROM spaces"
-    assert rows(twin, counts) == [(6, 3)]
-
-
-def test_a_new_version_replaces_its_model_and_keeps_the_building(twin, tmp_path):
-    twin.load("ifc", three_rooms().save(tmp_path / "a.ifc"), building="007")
+def test_a_copy_is_another_model_and_a_new_version_keeps_its_building(twin, tmp_path):
     drawing = three_rooms()
+    shutil.copy(drawing.save(tmp_path / "north.ifc"), tmp_path / "SOUTH.IFC")
+    twin.load("ifc", tmp_path, building="007")
     drawing.room("D", None)
-    assert "1 room without geometry" in str(twin.load("ifc", drawing.save(tmp_path / "a.ifc")))
-    assert column(twin, "SELECT building_id FROM ifc_models") == ["007"]
-    assert column(twin, "SELECT count(*) FROM doors") == [2]
+    assert "1 room without geometry" in str(twin.load("ifc", drawing.save(tmp_path / "north.ifc")))
+    assert rows(
+        twin,
+        """SELECT count(DISTINCT space_id), count(DISTINCT global_id), count(*),
+            (SELECT count(*) FROM doors), (SELECT list(building_id) FROM ifc_models) FROM spaces""",
+    ) == [(7, 4, 7, 4, ["007", "007"])]
 
 
 def test_another_file_of_the_same_name_is_refused(twin, tmp_path):
