@@ -4,7 +4,7 @@ from pathlib import Path
 
 import citytwin
 from citytwin.build import run_steps
-from citytwin.steps import STEPS
+from citytwin.steps import WRITER, leading_to
 from warehouse.connection import transaction
 from warehouse.messages import no_progress
 
@@ -25,6 +25,14 @@ def heights(folder: Path) -> None:
     _build(folder, "scan_heights")
 
 
+def linked_heights(folder: Path) -> None:
+    """From files to a new warehouse that holds no point, and the heights."""
+    load_footprints(folder)
+    twin = citytwin.open(folder / "twin.duckdb")
+    twin.load("points", folder / "scan", crs="EPSG:28992", link=True)
+    _build(folder, "scan_heights")
+
+
 def _build(folder: Path, table: str) -> None:
     with transaction(folder / "twin.duckdb") as con:
-        run_steps(con, [step for step in STEPS if table in step.writes], no_progress)
+        run_steps(con, leading_to(WRITER[table]), no_progress)

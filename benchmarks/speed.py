@@ -11,16 +11,22 @@ from benchmarks.timing import measure
 
 def compare_heights(label: str, folder: Path) -> None:
     ours.heights(folder)  # compiles the kernels, as a user's first build does once
+    twin = citytwin.open(folder / "twin.duckdb")
+    linked = measure(ours.linked_heights, folder)
+    linked_answers = twin.sql("FROM scan_heights")
     mine, peer = measure(ours.heights, folder), measure(peers.heights, folder)
+    if not linked_answers.equals(twin.sql("FROM scan_heights")):
+        raise SystemExit(f"{folder}: linked and stored points give different heights.")
     decoding = measure(peers.decode_only, folder)
-    points = citytwin.open(folder / "twin.duckdb").status().loaded["points"][1]
+    points = twin.status().loaded["points"][1]
     agreement = _agreement(folder, "scan_heights", {"ground_z": 0.05, "height_p70": 0.05})
     print(f"LAZ to heights, {points / 1e6:.1f} M points, {label}")
     print(f"  citytwin, storing the points {mine}")
     print(f"  laspy + GeoPandas            {peer}  {peer.seconds / mine.seconds:.1f}x ours")
-    print(f"  decoding alone               {decoding}  {decoding.seconds / mine.seconds:.2f}x ours")
+    print(f"  decoding alone               {decoding}")
+    print(f"  citytwin, linking the files  {linked}  {linked.seconds / decoding.seconds:.2f}x that")
     size = (folder / "twin.duckdb").stat().st_size / points
-    print(f"  {size:.1f} bytes a stored point; {agreement}")
+    print(f"  {size:.1f} bytes a stored point; {agreement}; linked answers are equal")
 
 
 def compare_footprints(label: str, folder: Path) -> None:

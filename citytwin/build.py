@@ -13,8 +13,10 @@ from duckdb import DuckDBPyConnection
 
 from citytwin.freshness import Freshness
 from citytwin.steps import LOADED_FROM, Step
+from transforms.scratch import scratch_cleared
 from transforms.step import Build, Skipped, local_build
 from warehouse.errors import CitytwinError
+from warehouse.links import check_links
 from warehouse.messages import Progress, counted
 from warehouse.schema import insert_row, replace_table
 from warehouse.sql import scalar, sql_file
@@ -42,6 +44,19 @@ def run_steps(
     options: Mapping[str, object] | None = None,
     force: bool = False,
 ) -> BuildReport:
+    if any("points" in step.reads for step in steps):
+        check_links(con)
+    with scratch_cleared(con):
+        return _run_steps(con, steps, progress, options, force)
+
+
+def _run_steps(
+    con: DuckDBPyConnection,
+    steps: Sequence[Step],
+    progress: Progress,
+    options: Mapping[str, object] | None,
+    force: bool,
+) -> BuildReport:
     started_at, start = datetime.now(UTC).replace(tzinfo=None), time.perf_counter()
     fresh, ran, current, lines = Freshness(con), [], [], []
     missing = {step: fresh.missing(step) for step in steps}
@@ -65,7 +80,7 @@ def run_steps(
             current.append(name)
             ran += [name] * (notes is not None)
             rows = scalar(con, f"SELECT count(*) FROM {name}")
-            if rows or step.target:
+            if rows or step.target or notes:
                 lines.append(f"{name}: {counted(rows, 'row')}" + ", up to date" * (notes is None))
                 lines += [f"  {note}" for note in notes or ()]
     lines += [f"{target}: skipped. For it, load {wanted}." for target, wanted in idle.items()]
@@ -105,6 +120,8 @@ def _bring_up_to_date(build: Build, step: Step, fresh: Freshness, force: bool) -
         return None
     build.progress(f"Building {step.writes[0]}", 0)
     build.same_inputs = last is not None and (last.inputs, last.code) == (now.inputs, now.code)
+    if last is None or (last.code, last.settings) != (now.code, now.settings):
+        fresh.forget_cells(step)
     said = len(build.notes)
     _run(build, step)
     fresh.record(step, now, build.notes[said:])

@@ -74,8 +74,13 @@ class Freshness:
         """Leave its tables empty, so that no old result outlives its input."""
         if step.name in self.built or step.writes[0] in self._seen or not self._has_tables(step):
             self._forget(step)
+            self.forget_cells(step)
             for table in step.writes:
                 create_table(self._con, table)
+
+    def forget_cells(self, step: Step) -> None:
+        """Have it work on every map cell again, if it works by cells."""
+        self._con.execute(f"DELETE FROM built_cells WHERE step = {literal(step.writes[0])}")
 
     def _has(self, table: str) -> bool:
         if table == "points":  # an empty scan is an answer too: it shows nothing

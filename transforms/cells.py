@@ -6,10 +6,10 @@ import numpy as np
 from duckdb import DuckDBPyConnection
 
 from warehouse.points import Box
+from warehouse.squares import SQUARE
 
 CELL_POINTS = 3_000_000  # bounds the memory of a task
 SMALLEST_CELL, LARGEST_CELL = 32.0, 2048.0  # m
-SQUARE = 128  # m, over which points count as evenly spread
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,11 @@ class Cell:
     def owns(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         return (x >= self.x) & (x < self.x + self.side) & (y >= self.y) & (y < self.y + self.side)
 
+    def owns_in_sql(self, x: str, y: str) -> str:
+        # Whole numbers let DuckDB skip row groups, whatever the columns' type.
+        west, south, east, north = map(int, self.box())
+        return f"{x} >= {west} AND {x} < {east} AND {y} >= {south} AND {y} < {north}"
+
 
 def scan_cells(con: DuckDBPyConnection, which: str = "true") -> list[Cell]:
     """Cells that cover the scans for which the SQL condition `which` holds on `sources`.
@@ -34,33 +39,31 @@ def scan_cells(con: DuckDBPyConnection, which: str = "true") -> list[Cell]:
     They are the leaves of a quadtree, so that a dense tile makes small cells only where it lies.
     """
     # Not the files' extents: one stray point would stretch those over a whole country.
-    scans = np.array(
-        con.execute(f"""
-            SELECT min(x), min(y), max(x), max(y), count(*),
-                source_id IN (SELECT source_id FROM sources WHERE {which})
-            FROM points GROUP BY source_id, floor(x / {SQUARE}), floor(y / {SQUARE}) ORDER BY ALL
-        """).fetchall(),
-        dtype=float,
-    ).reshape(-1, 6)
-    corners = {
-        (column, row)
-        for x0, y0, x1, y1 in (scans[:, :4] // LARGEST_CELL).astype(int).tolist()
-        for column in range(x0, x1 + 1)
-        for row in range(y0, y1 + 1)
-    }
-    roots = (Cell(c * LARGEST_CELL, r * LARGEST_CELL, LARGEST_CELL) for c, r in sorted(corners))
-    return [leaf for root in roots for leaf in _leaves(root, scans)]
+    columns = con.sql(f"""
+        SELECT x, y, sum(point_count)::BIGINT AS points,
+            bool_or(source_id IN (SELECT source_id FROM sources WHERE {which})) AS is_wanted
+        FROM scan_squares GROUP BY x, y
+        ORDER BY floor(x / {LARGEST_CELL}), floor(y / {LARGEST_CELL})
+    """).fetchnumpy()
+    squares = np.column_stack(list(columns.values())).astype(float)
+    roots = squares[:, :2] // LARGEST_CELL * LARGEST_CELL
+    starts = np.flatnonzero(np.diff(roots, axis=0, prepend=np.inf).any(axis=1))
+    return [
+        leaf
+        for (x, y), within in zip(
+            roots[starts].tolist(), np.split(squares, starts)[1:], strict=True
+        )
+        for leaf in _leaves(Cell(x, y, LARGEST_CELL), within)
+    ]
 
 
-def _leaves(cell: Cell, scans: np.ndarray) -> list[Cell]:
-    low, high = np.array(cell.box()[:2]), np.array(cell.box()[2:])
-    scans = scans[((scans[:, :2] < high) & (scans[:, 2:4] >= low)).all(axis=1)]
-    if not scans[:, 5].any():
+def _leaves(cell: Cell, squares: np.ndarray) -> list[Cell]:
+    if cell.side >= SQUARE:  # within a square, points count as evenly spread
+        squares = squares[cell.owns(squares[:, 0], squares[:, 1])]
+    if not squares[:, 3].any():
         return []
-    inside = np.minimum(scans[:, 2:4], high) - np.maximum(scans[:, :2], low)
-    share = (inside / np.maximum(scans[:, 2:4] - scans[:, :2], 1)).prod(axis=1)
-    if share @ scans[:, 4] <= CELL_POINTS or cell.side <= SMALLEST_CELL:
+    if squares[:, 2].sum() <= CELL_POINTS or cell.side <= SMALLEST_CELL:
         return [cell]
     half = cell.side / 2
     quarters = (Cell(cell.x + dx, cell.y + dy, half) for dx in (0, half) for dy in (0, half))
-    return [leaf for quarter in quarters for leaf in _leaves(quarter, scans)]
+    return [leaf for quarter in quarters for leaf in _leaves(quarter, squares)]

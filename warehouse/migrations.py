@@ -39,6 +39,7 @@ def _add_tables(con: DuckDBPyConnection) -> None:
         if table.group == LOADED:
             create_table(con, name)
     _adopt_flags(con)
+    con.execute(sql_file("warehouse", "scans_of_format_1"))
 
 
 def _adopt_flags(con: DuckDBPyConnection) -> None:

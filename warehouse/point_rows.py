@@ -9,11 +9,15 @@ ROW_GROUP = 122_880  # DuckDB's
 BATCH_POINTS = 12 * ROW_GROUP
 
 
-def decimals(metres: np.ndarray) -> pa.Array:
+def millimetres(metres: np.ndarray) -> np.ndarray:
+    scaled = metres * 1000
+    return np.rint(scaled, out=scaled).astype(np.int64)
+
+
+def decimals(whole_millimetres: np.ndarray) -> pa.Array:
     """A DECIMAL(12,3) is a count of millimetres: smaller than a DOUBLE, and faster to store."""
-    millimetres = np.rint(metres * 1000).astype(np.int64)
     return pa.Array.from_buffers(
-        pa.decimal64(12, 3), len(metres), [None, pa.py_buffer(millimetres)]
+        pa.decimal64(12, 3), len(whole_millimetres), [None, pa.py_buffer(whole_millimetres)]
     )
 
 

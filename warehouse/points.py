@@ -1,51 +1,105 @@
-"""The points table. Everything that needs points asks `points_in` for a box of them."""
+"""The points of all scans, stored or linked. Whatever needs some asks for a box of them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 from duckdb import DuckDBPyConnection
 
+from warehouse.links import Run, links
 from warehouse.schema import existing_tables
-from warehouse.sql import scalar
+from warehouse.squares import SQUARE, Filed, file_by_square, points_within
+from warehouse.squares import Box as Box
+from warehouse.squares import Points as Points
 
-Box = tuple[float, float, float, float]  # xmin, ymin, xmax, ymax
 GROUND_CLASS = 2
 
 
-def points_in(con: DuckDBPyConnection, box: Box) -> dict[str, np.ndarray]:
+def points_in(con: DuckDBPyConnection, box: Box) -> Points:
     """x, y, z, classification and last_return of the points in a box, less the withheld ones.
 
     A scan that came without a ground class has the filter's, once that has been built.
     """
-    columns, filtered = "classification, last_return", _filtered_sources(con)
-    if not filtered:
-        return _fetch(con, _select("points", columns, box, "NOT withheld"))
-    raw = _select("points", columns, box, f"NOT withheld AND source_id NOT IN ({filtered})")
-    rest = _select("filtered_points", columns, box, f"source_id IN ({filtered})")
-    return _fetch(con, f"{raw} UNION ALL {rest}")
+    scans = Scans(con)
+    runs = [*scans.runs_in(box), *_unsurveyed_runs(con, box)]
+    linked = [points_within([file_by_square(run.decode())], box) for run in runs]
+    return joined([scans.stored_in(box), *linked])
 
 
-def raw_points_in(con: DuckDBPyConnection, box: Box) -> dict[str, np.ndarray]:
-    """As points_in, but with the files' own classes, and with source_id."""
-    columns = "classification, last_return, source_id"
-    return _fetch(con, _select("points", columns, box, "NOT withheld"))
+class Scans:
+    """For asking about many boxes. `raw` points have their files' own classes, and source_id."""
+
+    def __init__(self, con: DuckDBPyConnection, raw: bool = False) -> None:
+        self._con, self.raw = con, raw
+        self._filtered: set[int] = set()
+        if not raw and "filtered_points" in existing_tables(con):
+            # Scans may have been loaded or replaced since the filter ran.
+            rows = con.execute("SELECT source_id FROM filtered_scans").fetchall()
+            self._filtered = {source_id for (source_id,) in rows}
+        self._links = {link.source_id: link for link in links(con)}
+
+    def sources_in(self, box: Box) -> set[int]:
+        """The scans that have points in the squares that a box touches."""
+        return {row[0] for row in self._squares(box)}
+
+    def runs_in(self, box: Box) -> list[Run]:
+        """What must be decoded of the linked files."""
+        if not self._links:
+            return []
+        return [
+            Run(self._links[source_id], first, end)
+            for source_id, first, end in self._squares(box)
+            if source_id in self._links and source_id not in self._filtered
+        ]
+
+    def stored_in(self, box: Box) -> Points:
+        columns = "classification, last_return" + ", source_id" * self.raw
+        query = _select("points", columns, box, "NOT withheld")
+        if self._filtered and (near := self._filtered & self.sources_in(box)):
+            among = f"source_id IN ({', '.join(map(str, near))})"
+            query += f"AND NOT {among} UNION ALL {_select('filtered_points', columns, box, among)}"
+        return _fetch(self._con, query)
+
+    def _squares(self, box: Box) -> list[tuple[int, int, int]]:
+        west, south, east, north = (int(round(edge, 3) // SQUARE) * SQUARE for edge in box)
+        return self._con.execute(f"""
+            SELECT DISTINCT source_id, first_point, end_point FROM scan_squares
+            WHERE x BETWEEN {west} AND {east} AND y BETWEEN {south} AND {north} ORDER BY ALL
+        """).fetchall()
 
 
-def rows_in(con: DuckDBPyConnection, table: str, columns: str, box: Box) -> dict[str, np.ndarray]:
+def decoded_in(files: dict[int, list[Path]], box: Box, raw: bool) -> list[Points]:
+    """The points in a box of runs that were decoded to these files, listed by source."""
+    if not raw:
+        return [points_within((Filed.open(path) for each in files.values() for path in each), box)]
+    found = {source: points_within(map(Filed.open, each), box) for source, each in files.items()}
+    return [
+        points | {"source_id": np.full(len(points["x"]), source, dtype=np.int32)}
+        for source, points in found.items()
+    ]
+
+
+def joined(parts: list[Points]) -> Points:
+    parts = [part for part in parts if len(part["x"])] or parts[:1]
+    if len(parts) == 1:
+        return parts[0]
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def rows_in(con: DuckDBPyConnection, table: str, columns: str, box: Box) -> Points:
     """x, y, z and the other columns of any table of points."""
     return _fetch(con, _select(table, columns, box, "true"))
 
 
-def _filtered_sources(con: DuckDBPyConnection) -> str | None:
-    """Their ids, with commas. Scans may have been loaded or replaced since the filter ran."""
-    if "filtered_points" not in existing_tables(con):
-        return None
-    return scalar(
-        con,
-        """SELECT string_agg(source_id, ',') FROM sources
-        WHERE ground_count = 0 AND source_id <= (SELECT max(source_id) FROM filtered_points)""",
-    )
+def _unsurveyed_runs(con: DuckDBPyConnection, box: Box) -> Iterator[Run]:
+    """Until a build has read a linked file, only its header tells where it lies."""
+    apart = f"xmin > {box[2]} OR ymin > {box[3]} OR xmax < {box[0]} OR ymax < {box[1]}"
+    for link in links(con, f"ground_count IS NULL AND ({apart}) IS NOT TRUE"):
+        from warehouse.readers.las_runs import runs_of
+
+        link.check()
+        yield from (Run(link, first, end) for first, end in runs_of(Path(link.path)))
 
 
 def _select(table: str, columns: str, box: Box, condition: str) -> str:
@@ -57,7 +111,7 @@ def _select(table: str, columns: str, box: Box, condition: str) -> str:
     """
 
 
-def _fetch(con: DuckDBPyConnection, query: str) -> dict[str, np.ndarray]:
+def _fetch(con: DuckDBPyConnection, query: str) -> Points:
     # sql() scans on every core, where execute() would stream from one.
     return {name: np.asarray(values) for name, values in con.sql(query).fetchnumpy().items()}
 

@@ -32,19 +32,27 @@ def lowest_points(x: np.ndarray, y: np.ndarray, z: np.ndarray) -> np.ndarray:
     counts = np.bincount(square)
     kept = np.minimum(counts // POINTS_AN_OUTLIER, MOST_OUTLIERS) + (counts > 0)
     ends = np.cumsum(kept)
-    return _lowest_few(square, z, ends - kept, ends)[ends[counts > 0] - 1]
+    return _lowest_few(square, x, y, z, ends - kept, ends)[ends[counts > 0] - 1]
 
 
 @njit(cache=True, nogil=True)
 def _lowest_few(
-    square: np.ndarray, z: np.ndarray, starts: np.ndarray, ends: np.ndarray
+    square: np.ndarray,
+    x: np.ndarray,
+    y: np.ndarray,
+    z: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
 ) -> np.ndarray:
-    """Each square's lowest points in rising order, by insertion."""
+    """Each square's lowest points in rising order, by insertion. Ties go by place."""
     few = np.full(ends[-1], -1)
     for point in range(len(z)):
         start, end = starts[square[point]], ends[square[point]]
         slot = end
-        while slot > start and (few[slot - 1] < 0 or z[point] < z[few[slot - 1]]):
+        while slot > start:
+            other = few[slot - 1]
+            if other >= 0 and (z[point], x[point], y[point]) >= (z[other], x[other], y[other]):
+                break
             slot -= 1
             if slot + 1 < end:
                 few[slot + 1] = few[slot]

@@ -5,7 +5,11 @@ import re
 import shapely
 
 from tests.files import X, Y, box, column, rows, scene, write_footprints, write_scan
+from transforms import cells
 from transforms.buildings import scan_heights
+from transforms.step import local_build
+from warehouse.connection import transaction
+from warehouse.messages import no_progress
 from warehouse.sql import sql_file
 
 
@@ -83,8 +87,10 @@ def test_points_beat_columns_across_a_tile_border_and_columns_serve_outside(twin
 def test_heights_do_not_depend_on_the_size_of_the_cells(town, monkeypatch):
     query = "FROM scan_heights ORDER BY building_id"
     before = rows(town, query)
-    monkeypatch.setattr(scan_heights, "CELL_POINTS", 1)
-    town.build()
+    monkeypatch.setattr(cells, "CELL_POINTS", 100_000)
+    with transaction(town.path) as con, local_build(con, no_progress) as build:
+        scan_heights.run(build)
+        assert not any("Reused" in note for note in build.notes)
     assert rows(town, query) == before
 
 

@@ -4,73 +4,60 @@ from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
-import shapely
 
 from ml.geometry.heights import WIDEST_RING, measure_heights
+from transforms.cell_work import CellWork, Job
+from transforms.cells import scan_cells
+from transforms.footprints import Footprints, bounds_of, shapes_of
 from transforms.step import Build
-from transforms.tasks import as_rows, run_tasks
+from transforms.tasks import as_rows
 from warehouse.messages import counted
-from warehouse.points import Box, points_in, small_cache
-from warehouse.schema import append, create_table
+from warehouse.points import Box, Points
+from warehouse.schema import append, replace_table
 from warehouse.sql import scalar
-
-CELL_POINTS = 2_000_000  # bounds the memory of a task
-SMALLEST_CELL, LARGEST_CELL = 50.0, 2000.0  # m
 
 
 def run(build: Build) -> None:
-    create_table(build.con, "scan_heights")
-    scans = np.array(
-        build.con.execute(
-            "SELECT xmin, ymin, xmax, ymax, row_count FROM sources "
-            "WHERE kind = 'points' AND row_count > 0"
-        ).fetchall()
-    ).reshape(-1, 5)
-    if len(scans):
-        with small_cache(build.con):
-            results = list(run_tasks(build, measure_cell, _cells(build, scans)))
-        if results:
-            append(build.con, "scan_heights", pa.concat_tables(results))
-    _report(build, len(scans))
+    con = build.con
+    extents = con.execute(
+        "SELECT xmin, ymin, xmax, ymax FROM sources WHERE kind = 'points' AND row_count > 0"
+    ).fetchall()
+    work = CellWork(build, ["scan_heights"], list(_jobs(build, extents)))
+    con.execute("CREATE TEMP TABLE measured AS FROM scan_heights LIMIT 0")
+    if work.reused:
+        _keep(
+            build, pa.concat_tables(job.footprints.select(["building_id"]) for job in work.reused)
+        )
+    if results := [rows for _, rows in work.run("Measuring heights", measure_cell)]:
+        append(con, "measured", pa.concat_tables(results).combine_chunks())
+    replace_table(con, "scan_heights", "FROM measured ORDER BY building_id")
+    con.execute("DROP TABLE measured")
+    _report(build, len(extents))
+    work.finish()
 
 
-def measure_cell(ids: pa.Array, wkb: pa.Array, points: dict[str, np.ndarray], box: Box) -> pa.Table:
+def measure_cell(points: Points, job: Job) -> pa.Table:
     """A pure task. A building belongs to one cell, and the box reaches around all of it."""
-    columns = measure_heights(points, shapely.from_wkb(wkb.to_numpy(zero_copy_only=False)), box)
-    return as_rows(ids, columns).filter(~np.isnan(columns["ground_z"]))
+    columns = measure_heights(points, shapes_of(job.footprints), job.box)
+    return as_rows(job.footprints["building_id"], columns).filter(~np.isnan(columns["ground_z"]))
 
 
-def _cells(build: Build, scans: np.ndarray) -> Iterator[tuple[object, ...]]:
-    footprints = (
-        build.con.execute("""
-        SELECT building_id, ST_AsWKB(geom) AS wkb,
-            ST_XMin(geom) AS x0, ST_YMin(geom) AS y0, ST_XMax(geom) AS x1, ST_YMax(geom) AS y1
-        FROM buildings
-    """)
-        .to_arrow_table()
-        .combine_chunks()
+def _jobs(build: Build, extents: list[Box]) -> Iterator[Job]:
+    cells = scan_cells(build.con)
+    shares = Footprints(build.con).shared_out([cell.box(WIDEST_RING) for cell in cells], extents)
+    for cell, footprints in zip(cells, shares, strict=True):
+        if len(footprints):
+            bounds = bounds_of(footprints)
+            low, high = bounds[:, :2].min(axis=0), bounds[:, 2:].max(axis=0)
+            yield Job(
+                cell, (*(low - WIDEST_RING).tolist(), *(high + WIDEST_RING).tolist()), footprints
+            )
+
+
+def _keep(build: Build, arrow_rows: pa.Table) -> None:
+    build.con.execute(
+        "INSERT INTO measured FROM scan_heights SEMI JOIN arrow_rows USING (building_id)"
     )
-    bounds = np.column_stack([footprints[name].to_numpy() for name in ("x0", "y0", "x1", "y1")])
-    tiles = shapely.STRtree(shapely.box(*scans[:, :4].T))
-    scanned = np.unique(tiles.query(shapely.box(*bounds.T))[0])
-    if not len(scanned):
-        return
-    _, cell_of = np.unique(bounds[scanned, :2] // _cell_side(scans), axis=0, return_inverse=True)
-    cells = np.split(
-        scanned[np.argsort(cell_of, kind="stable")], np.cumsum(np.bincount(cell_of))[:-1]
-    )
-    for done, members in enumerate(cells):
-        build.progress("Measuring heights", done / len(cells))
-        low, high = bounds[members, :2].min(axis=0), bounds[members, 2:].max(axis=0)
-        box = (*(low - WIDEST_RING).tolist(), *(high + WIDEST_RING).tolist())
-        cell = footprints.take(members)
-        yield cell["building_id"], cell["wkb"], points_in(build.con, box), box
-
-
-def _cell_side(scans: np.ndarray) -> float:
-    areas = np.maximum((scans[:, 2] - scans[:, 0]) * (scans[:, 3] - scans[:, 1]), 1)
-    density = np.average(scans[:, 4] / areas, weights=scans[:, 4])
-    return float(np.clip(np.sqrt(CELL_POINTS / density), SMALLEST_CELL, LARGEST_CELL))
 
 
 def _report(build: Build, scans: int) -> None:

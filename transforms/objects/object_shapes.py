@@ -1,7 +1,6 @@
 """Find the street objects, a map cell at a time, and number them from west to east."""
 
 from collections import Counter
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +8,12 @@ import pyarrow as pa
 import shapely
 
 from ml.objects import segment
-from transforms.cells import Cell, scan_cells
+from transforms.cell_work import CellWork, Job
+from transforms.cells import scan_cells
+from transforms.footprints import Footprints, shapes_of
 from transforms.step import Build
-from transforms.tasks import run_tasks
 from warehouse.messages import counted
-from warehouse.points import points_in, small_cache
+from warehouse.points import Points, small_cache
 from warehouse.schema import create_table
 from warehouse.sql import scalar
 
@@ -34,79 +34,92 @@ class Found(NamedTuple):
 
     shapes: pa.Table | None
     points: pa.Table | None
-    left_out: Counter[int]  # patches, by verdict
+    left_out: Counter[str]  # patches, by verdict
 
 
 def run(build: Build) -> None:
     con = build.con
-    create_table(con, "object_shapes")
-    create_table(con, "object_points")
-    left_out: Counter[int] = Counter()
-    staged = 0
+    work = CellWork(build, ["object_shapes", "object_points"], _jobs(build))
+    # Temporary tables spill to disk. What is kept of the last build counts as one more cell.
     with small_cache(con):
-        for shapes, points, counts in run_tasks(build, segment_cell, _cells(build)):
-            left_out += counts
-            if shapes:
-                _stage(build, "found_shapes", shapes, staged)
-                _stage(build, "found_points", points, staged)
-                staged += 1
-        if staged:
-            _number(build)
-    _report(build, left_out)
+        for kind in ("shapes", "points"):
+            con.execute(f"""
+                CREATE TEMP TABLE found_{kind} AS
+                SELECT -1 AS cell, object_id AS patch, * EXCLUDE (object_id) FROM object_{kind}
+            """)
+    for cell in work.stale:
+        con.execute(f"DELETE FROM found_shapes WHERE {cell.owns_in_sql('centre_x', 'centre_y')}")
+    for place, (job, found) in enumerate(work.run("Finding objects", segment_cell)):
+        work.count(job, found.left_out)
+        if found.shapes:
+            _stage(
+                build,
+                "found_shapes",
+                "* REPLACE (ST_GeomFromWKB(geom) AS geom)",
+                found.shapes,
+                place,
+            )
+            _stage(build, "found_points", "*", found.points, place)
+    with small_cache(con):
+        _number(build)
+    _report(build, work.totals())
+    work.finish()
 
 
-def segment_cell(cell: Cell, points: dict[str, np.ndarray], footprints: np.ndarray) -> Found:
+def segment_cell(points: Points, job: Job) -> Found:
     """A pure task. An object belongs to the cell that holds the centre of its bounding box."""
-    patches = segment.find_objects(points, shapely.from_wkb(footprints))
+    patches = segment.find_objects(points, shapes_of(job.footprints))
     if patches is None:
         return Found(None, None, Counter())
     shapes = patches.shapes
-    owned = cell.owns(shapes["x"], shapes["y"])
+    owned = job.cell.owns(shapes["x"], shapes["y"])
     kept = owned & (shapes["verdict"] == segment.OBJECT)
-    columns = {name: shapes[name][kept] for name in ("x", "y", *MEASURES)}
+    columns = {name: shapes[name][kept] for name in MEASURES}
+    columns |= {"centre_x": shapes["x"][kept], "centre_y": shapes["y"][kept]}
     wkb = pa.array(shapely.to_wkb(shapes["outline"][kept]), pa.binary())
     return Found(
-        pa.table(columns | {"patch": np.flatnonzero(kept), "wkb": wkb}),
+        pa.table(columns | {"patch": np.flatnonzero(kept), "geom": wkb}),
         pa.table(patches.points).filter(kept[patches.points["patch"]]),
-        Counter(shapes["verdict"][owned & ~kept].tolist()),
+        Counter(map(str, shapes["verdict"][owned & ~kept].tolist())),
     )
 
 
-def _cells(build: Build) -> Iterator[tuple[object, ...]]:
-    wkb = build.con.sql("SELECT ST_AsWKB(geom) FROM buildings").to_arrow_table()[0].to_numpy()
-    footprints = shapely.STRtree(shapely.from_wkb(wkb))
+def _jobs(build: Build) -> list[Job]:
     cells = scan_cells(build.con)
-    for done, cell in enumerate(cells):
-        build.progress("Finding objects", done / len(cells))
-        box = cell.box(segment.MARGIN)
-        yield cell, points_in(build.con, box), wkb[footprints.query(shapely.box(*box))]
+    boxes = [cell.box(segment.MARGIN) for cell in cells]
+    return list(map(Job, cells, boxes, Footprints(build.con).near(boxes)))
 
 
-def _stage(build: Build, table: str, arrow_rows: pa.Table, cell: int) -> None:
-    # Temporary tables spill to disk. DuckDB finds the local variable by name.
-    verb = f"INSERT INTO {table}" if cell else f"CREATE OR REPLACE TEMP TABLE {table} AS"
-    build.con.execute(f"{verb} SELECT {cell} AS cell, * FROM arrow_rows")
+def _stage(build: Build, table: str, columns: str, arrow_rows: pa.Table, cell: int) -> None:
+    # DuckDB finds the local variable by name.
+    build.con.execute(
+        f"INSERT INTO {table} BY NAME SELECT {cell} AS cell, {columns} FROM arrow_rows"
+    )
 
 
 def _number(build: Build) -> None:
-    build.con.execute(f"""
-        CREATE OR REPLACE TEMP TABLE found_ids AS
-        SELECT cell, patch, row_number() OVER (ORDER BY x, y, height, point_count) AS object_id
+    con = build.con
+    create_table(con, "object_shapes")
+    create_table(con, "object_points")
+    con.execute("""
+        CREATE TEMP TABLE found_ids AS
+        SELECT cell, patch,
+            row_number() OVER (ORDER BY centre_x, centre_y, height, point_count) AS object_id
         FROM found_shapes;
 
         INSERT INTO object_shapes BY NAME
-        SELECT object_id, ST_GeomFromWKB(wkb) AS geom, {", ".join(MEASURES)}
+        SELECT * EXCLUDE (cell, patch)
         FROM found_shapes JOIN found_ids USING (cell, patch) ORDER BY object_id;
 
         INSERT INTO object_points BY NAME
-        SELECT object_id, x, y, z, supervoxel
+        SELECT * EXCLUDE (cell, patch)
         FROM found_points JOIN found_ids USING (cell, patch) ORDER BY object_id, x, y, z;
 
         DROP TABLE found_shapes; DROP TABLE found_points; DROP TABLE found_ids
     """)
 
 
-def _report(build: Build, left_out: Counter[int]) -> None:
+def _report(build: Build, left_out: Counter[str]) -> None:
     found = scalar(build.con, "SELECT count(*) FROM object_shapes")
     if not scalar(build.con, "SELECT sum(row_count) FROM sources WHERE kind = 'points'"):
         build.notes.append("Found no street objects: the scans hold no points.")
@@ -115,9 +128,9 @@ def _report(build: Build, left_out: Counter[int]) -> None:
     else:
         build.notes.append(f"Found {counted(found, 'street object')}.")
     parts = [
-        f"{counted(left_out[verdict], noun)} {why}"
+        f"{counted(left_out[str(verdict)], noun)} {why}"
         for verdict, (noun, why) in LEFT_OUT.items()
-        if left_out[verdict]
+        if left_out[str(verdict)]
     ]
     if parts:
         build.notes.append(f"Left out {'; '.join(parts)}.")

@@ -46,11 +46,14 @@ def check_storeys(con: DuckDBPyConnection) -> None:
 
 
 def check_overlaps(con: DuckDBPyConnection, first_new_id: int) -> list[str]:
-    """Flight strips overlap, and are pooled. Surveys of different years must not be."""
+    """Flight strips overlap, and are pooled. Surveys of different years must not be.
+
+    A linked file counts once it has been surveyed: its header may claim a place that it lacks.
+    """
     pair = con.execute(f"""
         WITH tiles AS MATERIALIZED (
             SELECT source_id, path, scan_date, ST_MakeEnvelope(xmin, ymin, xmax, ymax) AS box
-            FROM sources WHERE xmax > xmin AND ymax > ymin
+            FROM sources WHERE xmax > xmin AND ymax > ymin AND ground_count IS NOT NULL
         ),
         pairs AS MATERIALIZED (
             SELECT new, old FROM tiles AS new JOIN tiles AS old ON ST_Intersects(new.box, old.box)

@@ -11,13 +11,15 @@ from duckdb import DuckDBPyConnection
 from warehouse.errors import CitytwinError
 from warehouse.loading.conflicts import check_overlaps, check_shared_ids, check_storeys
 from warehouse.loading.files import find_files
-from warehouse.loading.kinds import KINDS
+from warehouse.loading.kinds import KINDS, LAS
 from warehouse.loading.merge import merge_sources
 from warehouse.loading.options import LoadOptions, Source
 from warehouse.loading.roles import ROLES
 from warehouse.messages import Progress, counted, listed
 from warehouse.schema import insert_row
 from warehouse.sql import scalar
+
+LINKED = "The points stay in their files, and not in the table points. Keep the files in place."
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,6 +66,8 @@ def files_to_load(
     paths, others = find_files(patterns, KINDS[kind])
     if kind != "cad" and (options.scale or options.up or options.attributes):
         raise CitytwinError(f"--scale, --up and --attributes are for cad, not for {kind}.")
+    if options.link:
+        _check_linkable(kind, paths)
     if kind == "ifc":
         _check_stems(paths)
     elif options.building:
@@ -76,6 +80,15 @@ def files_to_load(
             raise CitytwinError(f"Name the meshes too that {table} describes.")
     note = f"Passed over {listed((path.name for path in others), 5)}. To load one, name it."
     return paths, [note] if others else []
+
+
+def _check_linkable(kind: str, paths: list[Path]) -> None:
+    if kind != "points":
+        raise CitytwinError(f"--link is for points, not for {kind}.")
+    if others := [path for path in paths if path.suffix.lower() not in LAS]:
+        raise CitytwinError(
+            f"Only LAS, LAZ and COPC files can be linked. Load {listed(others, 3)} without --link."
+        )
 
 
 def _check_stems(paths: list[Path]) -> None:
@@ -99,9 +112,7 @@ def load(
     module, function = KINDS[kind].loader.split(":")
     loader = getattr(import_module(f"{__package__}.{module}"), function)
     first_id = scalar(con, "SELECT coalesce(max(source_id), 0) + 1 FROM sources")
-    notes = []
-    if replace and (superseded := _forget(con, kind, "true", [])):
-        notes.append(f"Superseded {listed(Path(path).name for path in superseded)}.")
+    notes = _supersede(con, kind) if replace and kind != "points" else []
     sources = [
         Source(first_id + done, kind, path, options.height_unit) for done, path in enumerate(paths)
     ]
@@ -111,6 +122,8 @@ def load(
         for done, source in enumerate(sources):
             progress(f"Loading {source.path.name}", done / len(sources))
             loader(con, source, options)
+    if replace and kind == "points":  # only now, so that a file linked again keeps its survey
+        notes += _supersede(con, kind)
     for source in sources:
         _record(con, source, options.layer)
     if kind != "points" and not any(source.row_count for source in sources):
@@ -119,7 +132,11 @@ def load(
             " ".join([f"{listed(paths, 3)}: no rows. Check the export.", *notes[:3]])
         )
     if kind == "points":
+        from warehouse.loading.scan_index import drop_superseded
+
+        drop_superseded(con)
         notes += check_overlaps(con, first_id)
+        notes += [LINKED] * options.link
     if kind == "buildings":
         for source in sources:
             check_shared_ids(con, source)
@@ -132,6 +149,11 @@ def load(
 
         notes += report_unmatched(con)
     return LoadReport(kind, sources, notes)
+
+
+def _supersede(con: DuckDBPyConnection, kind: str) -> list[str]:
+    gone = _forget(con, kind, "true", [])
+    return [f"Superseded {listed(Path(path).name for path in gone)}."] if gone else []
 
 
 def _record(con: DuckDBPyConnection, source: Source, named_layer: str | None) -> None:
@@ -160,7 +182,7 @@ def _forget(
     gone = con.execute(
         f"SELECT source_id, path FROM sources WHERE kind = ? AND ({which})", [kind, *parameters]
     ).fetchall()
-    for source_id, _ in gone:
+    if ids := ", ".join(str(source_id) for source_id, _ in gone):
         for table in (*KINDS[kind].tables, "sources"):
-            con.execute(f"DELETE FROM {table} WHERE source_id = {source_id}")
+            con.execute(f"DELETE FROM {table} WHERE source_id IN ({ids})")
     return [path for _, path in gone]

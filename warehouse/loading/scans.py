@@ -1,46 +1,56 @@
-"""Stream a scan into `points`, in millimetres of the warehouse's coordinate system."""
+"""Stream scans into `points`, in millimetres of the warehouse's coordinate system, or link them."""
 
-import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
-from pyproj import CRS
 
-from warehouse.crs import FARTHEST, PLAIN_METRES, Placement, horizontal_unit, place, vertical_unit
+from warehouse.conversion import Conversion, converted, extent_of
 from warehouse.errors import CitytwinError
+from warehouse.links import checksum_of
 from warehouse.loading.options import LoadOptions, Source
+from warehouse.loading.scan_index import add_squares, file_row, inherit_surveys, square_rows
+from warehouse.loading.scan_units import settle
 from warehouse.messages import Progress, counted
 from warehouse.point_rows import decimals, map_order, whole_row_groups
 from warehouse.points import GROUND_CLASS, small_cache
 from warehouse.readers import las, ply, xyz
-from warehouse.readers.scan import Chunk, Scan
+from warehouse.readers.las_runs import runs_of
+from warehouse.readers.scan import Chunk, Scan, as_chunk
 from warehouse.schema import append
+from warehouse.squares import count_squares
 
 UNCLASSIFIED = "No point is classed as ground (class 2), so `build` will find the ground itself."
-COARSEST_STEP = 0.01  # m between the coordinates that a file can hold
-DEGREE = 111_000  # m
-Units = tuple[float, float]  # the factors for x and y, and for z
+
+
+class Opened(NamedTuple):
+    source: Source
+    scan: Scan
+    how: Conversion | None  # None if it holds no points
 
 
 def load_points(
     con: DuckDBPyConnection, sources: list[Source], options: LoadOptions, progress: Progress
 ) -> None:
     # Every header first, so that a bad tile is found before an hour is spent on the others.
-    streams = [_open(con, source, options) for source in sources]
-    total, done = sum(source.row_count for source in sources), 0
-    batches = whole_row_groups(chain.from_iterable(streams))
-    with small_cache(con), ThreadPoolExecutor(1) as reader:
-        ahead = reader.submit(next, batches, None)
-        while (batch := ahead.result()) is not None:
-            ahead = reader.submit(next, batches, None)  # decode the next while this one is stored
-            append(con, "points", batch)
-            done += len(batch)
-            progress(f"Loaded {counted(done, 'point')}", min(done / total, 1))
+    files = [_open(con, source, options) for source in sources]
+    (_link if options.link else _store)(con, files, progress)
+
+
+def _open(con: DuckDBPyConnection, source: Source, options: LoadOptions) -> Opened:
+    scan = _open_scan(source.path)
+    source.row_count, source.ground_count = scan.point_count, 0
+    source.scan_date = options.scan_date or scan.flown
+    if not scan.point_count:
+        source.notes.append("It holds no points.")
+        return Opened(source, scan, None)
+    return Opened(source, scan, settle(con, source, scan, options))
 
 
 def _open_scan(path: Path) -> Scan:
@@ -50,98 +60,78 @@ def _open_scan(path: Path) -> Scan:
     return ply.open_ply(path) if suffix == ".ply" else las.open_las(path)
 
 
-def _open(con: DuckDBPyConnection, source: Source, options: LoadOptions) -> Iterable[pa.Table]:
-    scan = _open_scan(source.path)
-    source.row_count, source.ground_count = scan.point_count, 0
-    source.scan_date = options.scan_date or scan.flown
-    if not scan.point_count:
-        source.notes.append("It holds no points.")
-        return ()
-    if scan.crs_problem and not options.crs:
-        raise CitytwinError(f"{scan.path} {scan.crs_problem}. Name the true one with --crs.")
-    given = options.crs or (PLAIN_METRES if scan.crs == PLAIN_METRES else None)
-    placement = place(con, scan.path, scan.crs, given, scan.centre)
-    source.crs = placement.source.name
-    source.notes += placement.notes
-    xy_unit = _xy_unit(source, scan, placement.source)
-    z_unit = _z_unit(source, scan, xy_unit * horizontal_unit(placement.source), options)
-    return _tables(source, scan, placement, (xy_unit, z_unit))
+def _store(con: DuckDBPyConnection, files: list[Opened], progress: Progress) -> None:
+    total, done = sum(file.source.row_count for file in files), 0
+    squares: list[np.ndarray] = []
+    streams = (_tables(source, scan, how, squares) for source, scan, how in files if how)
+    batches = whole_row_groups(chain.from_iterable(streams))
+    with small_cache(con), ThreadPoolExecutor(1) as reader:
+        ahead = reader.submit(next, batches, None)
+        while (batch := ahead.result()) is not None:
+            ahead = reader.submit(next, batches, None)  # decode the next while this one is stored
+            append(con, "points", batch)
+            done += len(batch)
+            progress(f"Loaded {counted(done, 'point')}", min(done / total, 1))
+    add_squares(con, squares)
+    rows = [file_row(source, how, False) for source, _, how in files]
+    append(con, "scan_files", pa.Table.from_pylist(rows))
 
 
-def _xy_unit(source: Source, scan: Scan, crs: CRS) -> float:
-    """What x and y are multiplied by: 1, unless a file in feet is to give plain metres."""
-    unit = DEGREE if crs.is_geographic else horizontal_unit(crs)
-    if (step := scan.xy_step * unit) > COARSEST_STEP:
-        source.notes.append(
-            f"It holds map coordinates as float32, which has rounded them to steps of {step:.2g} "
-            "m and distorts small objects. Export it again with doubles, or as LAZ."
-        )
-    if not scan.xy_unit or abs(scan.xy_unit / unit - 1) < 0.01:
-        return 1
-    if crs == PLAIN_METRES:
-        source.notes.append(f"Converted x and y to metres, at {scan.xy_unit:.4f} m a unit.")
-        return scan.xy_unit
-    source.notes.append(
-        f"It says that x and y are in units of {scan.xy_unit:.4g} m, but is read in the unit of "
-        f"{crs.name}. If the file is right, its sizes and heights are wrong: check --crs."
-    )
-    return 1
-
-
-def _tables(source: Source, scan: Scan, placement: Placement, units: Units) -> Iterator[pa.Table]:
+def _tables(
+    source: Source, scan: Scan, how: Conversion, squares: list[np.ndarray]
+) -> Iterator[pa.Table]:
     """Rows for `points`. At the end, `source` has what only a pass over the file can tell."""
-    corners, count, ground_count = [], 0, 0
-    for chunk in scan.chunks():
-        table, box = _as_table(source, chunk, placement, units)
-        corners += box
-        count += len(table)
-        ground_count += int(np.count_nonzero(table["classification"].to_numpy() == GROUND_CLASS))
-        yield table
+    extents, count, ground_count = [], 0, 0
+    for raw in scan.chunks():
+        chunk = converted(raw, how, source.path)
+        extents.append(extent_of(chunk))
+        count += len(chunk.x)
+        ground_count += int(np.count_nonzero(chunk.classification == GROUND_CLASS))
+        squares.append(square_rows(source.source_id, count_squares(chunk)))
+        yield _as_table(source, chunk, 1000 * np.array(extents[-1]))
     source.notes[:0] = scan.notes
     source.row_count, source.ground_count = count, ground_count
-    source.xmin, source.ymin = np.min(corners, axis=0).tolist()
-    source.xmax, source.ymax = np.max(corners, axis=0).tolist()
-    with source.path.open("rb") as file:
-        source.checksum = hashlib.file_digest(file, "sha256").hexdigest()
+    source.xmin, source.ymin = np.min(extents, axis=0)[:2].tolist()
+    source.xmax, source.ymax = np.max(extents, axis=0)[2:].tolist()
+    source.checksum = checksum_of(source.path)
     if not ground_count:
         source.notes.append(UNCLASSIFIED)
 
 
-def _z_unit(source: Source, scan: Scan, xy_unit: float, options: LoadOptions) -> float:
-    unit = options.height_unit or scan.z_unit or vertical_unit(options.crs)
-    if unit is None:
-        unit = xy_unit
-        if unit != 1:
-            source.notes.append(
-                "It names no vertical unit, so z is taken to be in the unit of x and y. "
-                "If z is in metres, load it again with --height-unit m."
-            )
-    if unit != 1:
-        source.notes.append(f"Converted z to metres, at {unit:.4f} m a unit.")
-    return unit
-
-
-def _as_table(
-    source: Source, chunk: Chunk, placement: Placement, units: Units
-) -> tuple[pa.Table, list[tuple[float, float]]]:
-    x, y = (chunk.x, chunk.y) if units[0] == 1 else (chunk.x * units[0], chunk.y * units[0])
-    x, y = placement.move(x, y)
-    z = chunk.z * units[1]
-    low, high = (x.min(), y.min()), (x.max(), y.max())
-    if not np.abs([*low, *high, z.min(), z.max()]).max() < FARTHEST:
-        raise CitytwinError(
-            f"{source.path} has points that lie outside its coordinate system. Check --crs, and "
-            "its columns, or the scale and offset in its header."
-        )
-    table = pa.table(
-        {
-            "x": decimals(x),
-            "y": decimals(y),
-            "z": decimals(z),
-            "classification": chunk.classification,
-            "last_return": chunk.last_return,
-            "withheld": chunk.withheld,
-            "source_id": np.full(len(x), source.source_id, dtype=np.int32),
-        }
+def _as_table(source: Source, chunk: Chunk, extent: np.ndarray) -> pa.Table:
+    order = map_order(chunk.x, chunk.y, extent[:2].round().tolist(), extent[2:].round().tolist())
+    columns = {name: values.take(order) for name, values in chunk._asdict().items()}
+    source_id = np.full(len(order), source.source_id, dtype=np.int32)
+    return pa.table(
+        columns | {axis: decimals(columns[axis]) for axis in "xyz"} | {"source_id": source_id}
     )
-    return table.take(map_order(x, y, low, high)), [low, high]
+
+
+def _link(con: DuckDBPyConnection, files: list[Opened], progress: Progress) -> None:
+    rows = []
+    with ThreadPoolExecutor() as readers:
+        for done, row in enumerate(readers.map(_link_row, files)):
+            progress("Linking", done / len(files))
+            rows.append(row)
+    append(con, "scan_files", pa.Table.from_pylist(rows))
+    inherit_surveys(con, [file.source for file in files])
+
+
+def _link_row(file: Opened) -> dict[str, object]:
+    source, scan, how = file
+    stat = source.path.stat()
+    if how:
+        runs_of(source.path)  # a file that was cut short has lost its table of chunks
+        source.checksum, source.ground_count = checksum_of(source.path), None
+        _claim_extent(source, scan, how)
+    return file_row(source, how, True) | {"bytes": stat.st_size, "modified": stat.st_mtime_ns}
+
+
+def _claim_extent(source: Source, scan: Scan, how: Conversion) -> None:
+    """The header's, unless it is plainly wrong. The first build finds the true one."""
+    west, south, east, north = scan.claimed
+    if west <= scan.centre[0] <= east and south <= scan.centre[1] <= north:
+        x, y = np.array([west, west, east, east]), np.array([south, north, south, north])
+        with suppress(CitytwinError):
+            corners = converted(as_chunk({"x": x, "y": y, "z": np.zeros(4)}), how, source.path)
+            source.xmin, source.ymin, source.xmax, source.ymax = extent_of(corners)

@@ -31,7 +31,7 @@ def open_las(path: Path) -> Scan:
     serial = laspy.LazBackend.Lazrs  # the parallel one decodes a whole block to give a few points
     with reading(path, "LAS or LAZ", REMEDY), laspy.open(path, laz_backend=serial) as reader:
         header = reader.header
-        _allow_early_laz(header)
+        allow_early_laz(header)
         if not header.are_points_compressed:
             room = (path.stat().st_size - header.offset_to_point_data) // header.point_format.size
             if room < header.point_count:
@@ -63,6 +63,7 @@ def open_las(path: Path) -> Scan:
             xy_unit=None if crs else METRES_IN_UNIT.get(keys.get(LINEAR_UNIT_KEY, 0)),
             z_unit=z_unit,
             flown=_flown(header, first),
+            claimed=(*header.mins[:2].tolist(), *header.maxs[:2].tolist()),
         )
 
 
@@ -71,19 +72,23 @@ def _chunks(path: Path) -> Iterator[Chunk]:
         reading(path, "LAS or LAZ", REMEDY),
         laspy.open(path, decompression_selection=NEEDED) as reader,
     ):
-        _allow_early_laz(reader.header)
+        allow_early_laz(reader.header)
         for points in reader.chunk_iterator(CHUNK_POINTS):
-            yield Chunk(
-                np.asarray(points.x),
-                np.asarray(points.y),
-                np.asarray(points.z),
-                np.asarray(points.classification),
-                np.asarray(points.return_number) >= np.asarray(points.number_of_returns),
-                np.asarray(points.withheld).astype(bool),
-            )
+            yield chunk_of(points)
 
 
-def _allow_early_laz(header: laspy.LasHeader) -> None:
+def chunk_of(points: laspy.ScaleAwarePointRecord) -> Chunk:
+    return Chunk(
+        np.asarray(points.x),
+        np.asarray(points.y),
+        np.asarray(points.z),
+        np.ascontiguousarray(points.classification),
+        np.asarray(points.return_number) >= np.asarray(points.number_of_returns),
+        np.asarray(points.withheld).astype(bool),
+    )
+
+
+def allow_early_laz(header: laspy.LasHeader) -> None:
     """LASzip 1 wrote all points as one chunk of size 0, which lazrs takes for an error."""
     for record in header.vlrs.get("LasZipVlr"):
         data = record.record_data

@@ -26,7 +26,7 @@ UNIT = re.compile(r"\s*[(\[](.*?)[)\]]|_(m|ft|feet)\b", re.IGNORECASE)  # Z (ft)
 
 
 class Chunk(NamedTuple):
-    """Some points, in the file's own coordinates."""
+    """Some points, in the file's own coordinates until they are converted."""
 
     x: np.ndarray
     y: np.ndarray
@@ -50,6 +50,7 @@ class Scan:
     z_unit: float | None = None
     xy_step: float = 0  # how far apart the values are that its number type can hold
     flown: date | None = None
+    claimed: tuple[float, ...] = ()  # west, south, east and north, by its header
     notes: Sequence[str] = ()  # for the user; reading the chunks may add more
 
 

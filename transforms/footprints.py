@@ -1,0 +1,62 @@
+"""Hand out the footprints to map cells."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+import shapely
+from duckdb import DuckDBPyConnection
+
+from warehouse.points import Box
+
+EDGES = ("x0", "y0", "x1", "y1")
+BATCH = 100_000  # footprints that are shapely objects at one time
+
+
+class Footprints:
+    """building_id, wkb, the bounds x0, y0, x1, y1 and a digest of each, in the order of the ids."""
+
+    def __init__(self, con: DuckDBPyConnection) -> None:
+        rows = con.execute("""
+            SELECT building_id, ST_AsWKB(geom) AS wkb, hash(building_id, wkb) AS digest,
+                ST_XMin(geom) AS x0, ST_YMin(geom) AS y0, ST_XMax(geom) AS x1, ST_YMax(geom) AS y1
+            FROM buildings ORDER BY building_id
+        """).to_arrow_table()
+        # take() is slow on many chunks, and one chunk of the usual type ends at 2 GB.
+        wide = rows.schema.set(1, pa.field("wkb", pa.large_binary()))
+        self._rows = rows.cast(wide).combine_chunks()
+        self._bounds = bounds_of(self._rows)
+
+    def near(self, boxes: Sequence[Box]) -> Iterator[pa.Table]:
+        """For each box, those whose bounds touch it."""
+        return self._by_box(*self._touching(boxes), len(boxes))
+
+    def shared_out(self, boxes: Sequence[Box], within: Sequence[Box]) -> Iterator[pa.Table]:
+        """As `near`, but each goes to its first box only, if it touches one of `within`."""
+        rows, box = self._touching(boxes)
+        first = np.full(len(self._bounds), len(boxes))
+        np.minimum.at(first, rows, box)
+        wanted = np.zeros(len(first), dtype=bool)
+        wanted[self._touching(within)[0]] = True
+        rows = np.flatnonzero(wanted & (first < len(boxes)))
+        return self._by_box(rows, first[rows], len(boxes))
+
+    def _touching(self, boxes: Sequence[Box]) -> np.ndarray:
+        tree = shapely.STRtree(shapely.box(*np.reshape(boxes, (-1, 4)).T))
+        pairs = [np.empty((2, 0), dtype=np.int64)]
+        for start in range(0, len(self._bounds), BATCH):
+            found = tree.query(shapely.box(*self._bounds[start : start + BATCH].T))
+            pairs.append(found + np.array([[start], [0]]))
+        return np.hstack(pairs)
+
+    def _by_box(self, rows: np.ndarray, box: np.ndarray, boxes: int) -> Iterator[pa.Table]:
+        ends = np.bincount(box, minlength=boxes).cumsum()
+        return map(self._rows.take, np.split(rows[np.lexsort((rows, box))], ends)[:-1])
+
+
+def bounds_of(footprints: pa.Table) -> np.ndarray:
+    return np.column_stack([footprints[edge].to_numpy() for edge in EDGES])
+
+
+def shapes_of(footprints: pa.Table) -> np.ndarray:
+    return shapely.from_wkb(footprints["wkb"].to_numpy())
