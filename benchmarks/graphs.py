@@ -14,7 +14,7 @@ import subprocess
 import sys
 import time
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -41,8 +41,7 @@ Pairs = set[frozenset[str]]
 class Graphs:
     access: Pairs
     adjacency: Pairs
-    seconds: float = 0
-    parsing: float = 0  # of those seconds
+    seconds: dict[str, float] = field(default_factory=dict)  # until the end of each stage
     failure: str | None = None
 
 
@@ -70,7 +69,7 @@ def peer(python: str, model: Path) -> Graphs:
         output = subprocess.check_output([python, "-P", PEER, text], text=True)
     result = json.loads(output.splitlines()[-1])
     access, adjacency = (set(map(frozenset, result.get(n, ()))) for n in ("access", "adjacency"))
-    return Graphs(access, adjacency, result["seconds"], result["parsing"], result.get("failure"))
+    return Graphs(access, adjacency, result["seconds"], result.get("failure"))
 
 
 def compare(seconds: float, mine: list[Graphs], theirs: list[Graphs]) -> None:
@@ -78,19 +77,17 @@ def compare(seconds: float, mine: list[Graphs], theirs: list[Graphs]) -> None:
     shared = fewest = 0
     for name, a, b in zip(MODELS, mine, theirs, strict=True):
         if b.failure:
-            print(f"    {name:14} {b.seconds:7.2f} s  until it failed: {b.failure}")
+            print(f"    {name:14} {b.seconds['both graphs']:7.2f} s  until it failed: {b.failure}")
             continue
         shared += len(a.access & b.access)
         fewest += min(len(a.access), len(b.access))
         print(
-            f"    {name:14} {b.seconds:7.2f} s  {_sizes(b)}, of which citytwin has "
+            f"    {name:14} {b.seconds['both graphs']:7.2f} s  {_sizes(b)}, of which citytwin has "
             f"{len(a.access & b.access)} and {len(a.adjacency & b.adjacency)}"
         )
-    ratio = sum(each.seconds for each in theirs) / seconds
-    parsing = sum(each.parsing for each in theirs)
-    print(
-        f"    {ratio:.1f}x ours; its parsing alone {parsing:.2f} s, {parsing / seconds:.1f}x ours"
-    )
+    for stage in ("parsing alone", "access alone", "both graphs"):
+        total = sum(each.seconds[stage] for each in theirs)
+        print(f"    {stage:14} {total:7.2f} s  {total / seconds:.1f}x ours")
     if not shared or shared < LEAST_AGREEMENT * fewest:
         raise SystemExit(f"Only {shared} of {fewest} pairs with access agree.")
 

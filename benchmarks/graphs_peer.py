@@ -22,15 +22,18 @@ def main(path: str) -> None:
     start = time.process_time()
     # Parsed once for both graphs, which share its cache of solids. "Basic" skips the properties.
     model = IFC.ModelByPath(path, silent=True)
-    result["parsing"] = time.process_time() - start
+    seconds = {"parsing alone": time.process_time() - start}
     options = {"dictionaryMode": "Basic", "silent": True}
     try:
         access = IFC.AccessGraph(model, **options)
         result["access"] = _pairs(access)
+        seconds["access alone"] = time.process_time() - start
         result["adjacency"] = _pairs(IFC.AdjacencyGraph(model, **options))
     except ValueError as error:  # it does not read every kind of geometry
         result["failure"] = str(error)
-    print(json.dumps(result | {"seconds": time.process_time() - start}))
+    seconds["both graphs"] = time.process_time() - start
+    seconds.setdefault("access alone", seconds["both graphs"])
+    print(json.dumps(result | {"seconds": seconds}))
 
 
 def _pairs(graph: Any) -> list[list[str]]:
