@@ -29,6 +29,7 @@ LOADED_FROM = {
     "loaded_models": ("model",),
     "cad_models": ("cad",),
     "spaces": ("ifc",),  # with the other tables of IFC models
+    "ifc_models": ("ifc",),
     "function_rows": ("functions",),
     "units": ("units",),
     "flood_depths": ("flood",),
@@ -85,10 +86,54 @@ STEPS = (
         writes=("floor_doubts",),
     ),
     Step(
+        "checks.scan_cover",
+        None,
+        reads=(OUTLINES, "points", "filtered_points"),
+        writes=("footprint_cover", "loose_roofs"),
+    ),
+    Step(
+        "checks.demolished_doubts",
+        None,
+        reads=("buildings", "points", "footprint_cover"),
+        writes=("demolished_doubts",),
+    ),
+    Step(
+        "checks.unregistered_doubts",  # which names places as known_flags did before
+        None,
+        reads=(OUTLINES, "points", "loose_roofs"),
+        writes=("unregistered_doubts",),
+    ),
+    Step(
+        "checks.net_area_doubts",
+        None,
+        reads=("buildings", "building_features"),
+        optional=("units", "footprint_cover"),
+        writes=("net_area_doubts",),
+    ),
+    Step(
+        "checks.model_links",
+        None,
+        reads=("buildings", "ifc_models", "building_features", "floor_predictions"),
+        optional=("footprint_cover",),
+        writes=("model_links",),
+    ),
+    Step(
+        "checks.storey_doubts",
+        None,
+        reads=("buildings", "ifc_models", "model_links"),
+        writes=("storey_doubts",),
+    ),
+    Step(
         "buildings.record_flags",  # which also keeps known_flags, its memory of earlier builds
         "floors",
         reads=("buildings", "building_features", "floor_predictions", "floor_doubts"),
-        optional=("reviews",),
+        optional=(
+            "reviews",
+            "storey_doubts",
+            "demolished_doubts",
+            "unregistered_doubts",
+            "net_area_doubts",
+        ),
         writes=("record_flags", "corrections"),
     ),
     Step(

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable
 from pathlib import Path
 
-from citytwin.demo import office, pilot
+from citytwin.demo import office, pilot, planted
 from citytwin.demo.registers import write_census, write_footprints, write_register, write_units
 from citytwin.demo.scan import write_scan
 from citytwin.demo.town import BLOCK, make_town
@@ -24,6 +24,7 @@ WAREHOUSE, TRUTH, NOTICE = "town.duckdb", "truth.csv", "SYNTHETIC.txt"
 PILOT = (pilot.SCAN, pilot.MESHES, pilot.ATTRIBUTES, pilot.TRUTH)
 ABOUT = """This town is synthetic: citytwin demo wrote it, and none of it describes a real place.
 truth.csv has each building's true floors, and the errors planted in register.csv.
+planted_flags.csv has the places where footprints, units, scan and model disagree, or only seem to.
 parked_cars.csv has the true model, place and heading of each car in car_park.laz.
 office_rooms.csv has the true function of each room in office.ifc, and the errors planted there.
 """
@@ -32,8 +33,11 @@ office_rooms.csv has the true function of each room in office.ifc, and the error
 def write_town(
     folder: Path, blocks_across: int = BLOCKS_ACROSS, density: float = 6.0, tower: bool = False
 ) -> None:
-    """Write the input files but the car park's. `density` is points a m²; 0 writes no scan."""
-    names = (*INPUTS.values(), *PILOT, office.MODEL, office.TRUTH, WAREHOUSE, TRUTH)
+    """Write the input files but the car park's. `density` is points a m²; 0 writes no scan.
+
+    `tower` adds the office with its IFC model, and the cases in which the sources disagree.
+    """
+    names = (*INPUTS.values(), *PILOT, office.MODEL, office.TRUTH, planted.TRUTH, WAREHOUSE, TRUTH)
     taken = [name for name in names if (folder / name).exists()]
     if taken and not (folder / NOTICE).exists():
         raise CitytwinError(
@@ -47,15 +51,17 @@ def write_town(
             f"{folder} cannot be written ({error.strerror}). Name another folder."
         ) from error
     town = make_town(blocks_across)
-    if tower:
-        office.write_office(folder, office.raise_tower(town))
+    cases = planted.plant(town, office.raise_tower(town)) if tower else None
+    if cases:
+        office.write_office(folder, cases.tower)
+        planted.write_truth(cases, folder / planted.TRUTH)
     write_footprints(town, folder / INPUTS["buildings"])
-    write_units(town, folder / INPUTS["units"])
+    write_units(town, folder / INPUTS["units"], cases.overfull if cases else ())
     write_census(town, folder / INPUTS["census"])
-    write_register(town, folder / INPUTS["records"], folder / TRUTH)
+    write_register(town, folder / INPUTS["records"], folder / TRUTH, cases.tower if cases else None)
     if density:
-        side = blocks_across * BLOCK
-        write_scan(town, folder / INPUTS["points"], side, max(round(side / 500), 2) | 1, density)
+        side, standing = blocks_across * BLOCK, cases.scanned(town) if cases else town
+        write_scan(standing, folder / INPUTS["points"], side, max(round(side / 500), 2) | 1, density)
 
 
 def run_demo(
@@ -82,7 +88,7 @@ def run_demo(
     say(twin.load("ifc", folder / office.MODEL))
     say(f"\n$ citytwin build {database}")
     say(twin.build())
-    flags = "SELECT building_id, score, reason FROM record_flags ORDER BY score DESC LIMIT 10"
+    flags = "SELECT building_id, kind, score, reason FROM record_flags ORDER BY score DESC LIMIT 25"
     cars = (
         "SELECT object_id, group_id, height, model, rmse, matched, heading "
         "FROM objects JOIN object_matches USING (object_id) ORDER BY rmse LIMIT 12"

@@ -1,6 +1,6 @@
 """The synthetic town's footprints, units, census, register with planted errors, and truth."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ REGISTERED = 0.85  # of the buildings
 NEIGHBOURHOOD = 2 * BLOCK
 RESIDENTS_A_HOME = 2.1
 WRONG = 0.03  # of the homes in the register
+FORGOTTEN_FLOORS = 8  # of the tower
 
 
 def write_footprints(town: list[Building], path: Path) -> None:
@@ -27,7 +28,9 @@ def write_footprints(town: list[Building], path: Path) -> None:
     _write_layer(path, columns, [building.shape for building in town])
 
 
-def write_units(town: list[Building], path: Path, seed: int = 0) -> None:
+def write_units(
+    town: list[Building], path: Path, overfull: Sequence[Building] = (), seed: int = 0
+) -> None:
     random = np.random.default_rng(seed)
     units = [
         (building.building_id, use, building.shape.area * building.floors / building.units)
@@ -36,6 +39,7 @@ def write_units(town: list[Building], path: Path, seed: int = 0) -> None:
     ]
     table = pd.DataFrame(units, columns=["building_id", "use", "net_area"])
     table["net_area"] *= random.uniform(0.6, 0.95, len(table))  # less walls, stairs and voids
+    table.loc[table["building_id"].isin([b.building_id for b in overfull]), "net_area"] *= 10
     table.round({"net_area": 0}).to_csv(path, index=False)
 
 
@@ -70,7 +74,9 @@ def _write_layer(path: Path, columns: Mapping[str, object], shapes: object) -> N
     pyogrio.write_arrow(table, path, geometry_name="geom", geometry_type="Polygon", crs=CRS)
 
 
-def write_register(town: list[Building], path: Path, truth_path: Path, seed: int = 0) -> None:
+def write_register(
+    town: list[Building], path: Path, truth_path: Path, tower: Building | None = None, seed: int = 0
+) -> None:
     random = np.random.default_rng(seed)
     truth = pd.DataFrame(town)[["building_id", "address", "use", "floors", "eave", "rise"]]
     truth = truth.assign(planted="").round(2)
@@ -91,6 +97,11 @@ def write_register(town: list[Building], path: Path, truth_path: Path, seed: int
             repeats.append(register.loc[[row]].assign(floors=wrong))
         else:
             register.at[row, "floors"] = wrong
+    if tower:
+        row = town.index(tower)
+        truth.at[row, "planted"] = "storeys"
+        register.loc[row] = truth.loc[row]
+        register.at[row, "floors"] = tower.floors - FORGOTTEN_FLOORS
     strays = pd.DataFrame(
         {
             "building_id": ["0999100900000001", "0999100900000002"],

@@ -9,7 +9,7 @@ import shapely
 
 from citytwin.demo.town import CRS, ORIGIN, Building, ground_level
 
-GROUND, TREE, BUILDING, LOW_NOISE, HIGH_NOISE = 2, 5, 6, 7, 18
+OTHER, GROUND, TREE, BUILDING, LOW_NOISE, HIGH_NOISE = 1, 2, 5, 6, 7, 18
 SQUARE_METRES_A_TREE = 900
 FLOWN = 3.3e8  # adjusted GPS seconds: March 2022
 
@@ -50,7 +50,7 @@ def _tile(
         part = window(*building.shape.bounds)
         inside = shapely.contains_xy(building.shape, x[part], y[part])
         z[part][inside] = roof_level(building, x[part][inside], y[part][inside])
-        classes[part][inside] = BUILDING
+        classes[part][inside] = OTHER if building.use == "lorry" else BUILDING
 
     for east, north in corner + size * random.random((int(size**2 / SQUARE_METRES_A_TREE), 2)):
         radius = random.uniform(2.5, 5)

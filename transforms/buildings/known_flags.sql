@@ -30,11 +30,15 @@ raised AS (
             ) THEN 'reopened'
             WHEN earlier.first_source_id < (
                 SELECT max(source_id) FROM sources
-                WHERE kind IN ('buildings', 'records', 'units', 'points')
+                WHERE kind IN ('buildings', 'records', 'units', 'points', 'ifc')
             ) THEN 'open'
             ELSE 'new'
         END AS unreviewed_status
     FROM doubts LEFT JOIN earlier USING (subject, topic)
+    -- One flag a subject and topic. A doubt about storeys has weighed the most sources.
+    QUALIFY row_number() OVER (
+        PARTITION BY subject, topic ORDER BY doubts.kind = 'storeys' DESC, doubts.score DESC
+    ) = 1
 ),
 
 gone AS (

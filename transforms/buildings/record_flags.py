@@ -7,7 +7,13 @@ from warehouse.schema import replace_table
 from warehouse.sql import sql_file
 
 # Each has the columns of floor_doubts, and is an input of this step in citytwin/steps.py.
-DOUBTS = ("floor_doubts",)
+DOUBTS = (
+    "floor_doubts",
+    "storey_doubts",
+    "demolished_doubts",
+    "unregistered_doubts",
+    "net_area_doubts",
+)
 
 
 def run(build: Build) -> None:

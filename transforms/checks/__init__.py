@@ -1,0 +1,1 @@
+"""The sources checked against each other: footprints, scan, units and IFC models."""
