@@ -61,7 +61,9 @@ def write_town(
     write_register(town, folder / INPUTS["records"], folder / TRUTH, cases.tower if cases else None)
     if density:
         side, standing = blocks_across * BLOCK, cases.scanned(town) if cases else town
-        write_scan(standing, folder / INPUTS["points"], side, max(round(side / 500), 2) | 1, density)
+        write_scan(
+            standing, folder / INPUTS["points"], side, max(round(side / 500), 2) | 1, density
+        )
 
 
 def run_demo(

@@ -2,9 +2,12 @@
 
 import pandas as pd
 import pytest
+import shapely
 
 from citytwin import CitytwinError
 from citytwin.demo import write_town
+
+ON_FLOORS = "kind NOT IN ('demolished', 'unregistered', 'net_area')"
 
 
 @pytest.fixture
@@ -31,9 +34,20 @@ def test_buildings_without_a_record_get_their_true_floors(town, truth):
 
 def test_the_planted_errors_head_the_list_with_their_kinds(town, truth):
     planted = truth["planted"].dropna()
-    top = town.sql(f"FROM record_flags ORDER BY score DESC LIMIT {len(planted)}")
+    top = town.sql(f"FROM record_flags WHERE {ON_FLOORS} ORDER BY score DESC LIMIT {len(planted)}")
     assert dict(zip(top["building_id"], top["kind"], strict=True)) == planted.to_dict()
-    assert planted.nunique() == 3
+    assert planted.nunique() == 4
+
+
+def test_exactly_the_planted_disagreements_between_sources_are_found(town, demo_folder):
+    cases = pd.read_csv(demo_folder / "planted_flags.csv", dtype={"building_id": str}).fillna("")
+    flags = town.sql(f"FROM record_flags WHERE NOT {ON_FLOORS} OR kind = 'storeys'").fillna("")
+    assert len(flags) == 7 and flags["kind"].nunique() == 4
+    for case in cases.itertuples():
+        there = flags[shapely.contains_xy(flags["geom"].to_numpy(), case.x, case.y)]
+        expected = [[case.kind, case.building_id]] if case.kind else []
+        assert there[["kind", "building_id"]].values.tolist() == expected, case.what
+    assert (cases["kind"] != "").sum() == 7
 
 
 def test_the_demo_overwrites_no_ones_files(tmp_path):

@@ -33,7 +33,9 @@ def run(build: Build) -> None:
         return
     cell_counts, pieces = (pa.concat_tables(tables) for tables in zip(*results, strict=True))
     con.register("cell_counts", cell_counts)
-    con.execute(f"INSERT INTO footprint_cover BY NAME {sql_file('transforms.checks', 'cover_shares')}")
+    con.execute(
+        f"INSERT INTO footprint_cover BY NAME {sql_file('transforms.checks', 'cover_shares')}"
+    )
     con.unregister("cell_counts")
     if len(pieces):
         columns = {name: pieces[name].to_numpy() for name in pieces.column_names}

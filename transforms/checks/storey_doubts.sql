@@ -26,7 +26,7 @@ SELECT
     greatest(
         least_score,
         CASE odd_one_out
-            WHEN 'register' THEN if(is_pair, 0.6, 0.95)
+            WHEN 'register' THEN if(register_floors NOT BETWEEN scan_low AND scan_high, 0.95, 0.6)
             WHEN 'all' THEN 0.6
             WHEN 'model' THEN 0.2
             ELSE 0.1
@@ -37,10 +37,12 @@ SELECT
         format('the model {} has {} floor{}', model, model_floors, if(model_floors = 1, '', 's')),
         'the register ' || register_floors
             || coalesce(' (and also ' || array_to_string(other_floors, ' and ') || ')', ''),
-        'the scan suggests ' || scan_low || if(scan_high > scan_low, ' to ' || scan_high, '')
+        'the scan ' || scan_floors
+            || if(scan_high > scan_low, format(' ({} to {})', scan_low, scan_high), '')
     ) || CASE
         WHEN odd_one_out = 'all' THEN ': all three differ'
-        WHEN is_pair THEN format(': with no third source, the {} is taken as the odd one out', odd_one_out)
+        WHEN is_pair
+            THEN format(': with no third source, the {} is taken as the odd one out', odd_one_out)
         ELSE format(': the {} is the odd one out', odd_one_out)
     END AS reason,
     array_to_string(list_prepend(register_floors, other_floors), ', ') AS recorded_value,

@@ -1,0 +1,10 @@
+"""Errors planted in the footprints of a real town."""
+
+from benchmarks.sources import Sample
+
+
+def test_delfts_removed_and_false_footprints_are_found_and_little_else(samples, tmp_path):
+    delft = Sample(samples / "buildings/delft", tmp_path)
+    assert len(delft.flags(delft.shapes)) <= 5
+    found = delft.trial(seed=0)
+    assert found["removed found"] >= 9 and found["false found"] >= 9
