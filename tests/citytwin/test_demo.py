@@ -41,7 +41,10 @@ def test_the_planted_errors_head_the_list_with_their_kinds(town, truth):
 
 def test_exactly_the_planted_disagreements_between_sources_are_found(town, demo_folder):
     cases = pd.read_csv(demo_folder / "planted_flags.csv", dtype={"building_id": str}).fillna("")
-    flags = town.sql(f"FROM record_flags WHERE NOT {ON_FLOORS} OR kind = 'storeys'").fillna("")
+    flags = town.sql(f"""
+        SELECT kind, coalesce(building_id, '') AS building_id, geom FROM record_flags
+        WHERE NOT {ON_FLOORS} OR kind = 'storeys'
+    """)
     assert len(flags) == 7 and flags["kind"].nunique() == 4
     for case in cases.itertuples():
         there = flags[shapely.contains_xy(flags["geom"].to_numpy(), case.x, case.y)]
