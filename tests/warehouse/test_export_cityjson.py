@@ -126,7 +126,8 @@ def test_a_query_selects_buildings_and_adds_its_columns(village, tmp_path):
 
 @pytest.mark.parametrize("name", ["out.city.json", "out.city.jsonl"])
 def test_an_export_in_batches_opens_in_cjio_and_loads_back(village, tmp_path, monkeypatch, name):
-    monkeypatch.setattr("warehouse.export.cityjson.BATCH", 2)
+    monkeypatch.setattr("warehouse.export.city_selection.ROUND", 4)
+    monkeypatch.setattr("warehouse.export.city_selection.BATCH", 2)
     assert_loads_back(village, tmp_path / name)
     # In a process of its own: importing cjio makes the json module round all numbers.
     source = "stdin" if name.endswith("jsonl") else tmp_path / name

@@ -1,27 +1,21 @@
--- One row a building_id that a query selects, in the query's order, with its shapes and attributes.
--- `selected` has the query's building_id, its attributes column as `given`, and the others as `own`.
-WITH firsts AS (
-    SELECT
-        building_id,
-        count(*) AS row_count,
-        min(position) AS position,
-        arg_min_null(given, position) AS given,
-        arg_min(own, position) AS own
-    FROM (SELECT *, row_number() OVER () AS position FROM selected)
-    GROUP BY building_id
+-- One row a building in `selected`, with its shapes and attributes.
+-- `selected` has a query's building_id, its attributes column as `given`, and the others as `own`.
+WITH chosen AS MATERIALIZED (
+    SELECT building_id, id_key, geom, given_floors
+    FROM buildings SEMI JOIN selected USING (building_id)
 ),
 
-latest_solids AS (
-    FROM solids
-    SEMI JOIN (SELECT id_key, max(source_id) AS source_id FROM solids GROUP BY id_key)
-        USING (id_key, source_id)
+latest AS (
+    SELECT id_key, max(source_id) AS source_id
+    FROM solids SEMI JOIN chosen USING (id_key)
+    GROUP BY id_key
 )
 
 SELECT
+    position,
     building_id,
-    row_count,
-    ST_AsWKB(buildings.geom) AS footprint,
-    ST_AsWKB(latest_solids.geom) AS faces,
+    ST_AsWKB(chosen.geom) AS footprint,
+    ST_AsWKB(models.geom) AS faces,
     surfaces,
     ground_z,
     coalesce(height_p70, height_p50, height_max, height_min) AS height,
@@ -52,9 +46,8 @@ SELECT
         }),
         own
     )::VARCHAR AS attributes
-FROM firsts
-LEFT JOIN buildings USING (building_id)
-LEFT JOIN latest_solids USING (id_key)
-LEFT JOIN building_features USING (building_id)
-LEFT JOIN floor_predictions USING (building_id)
-ORDER BY position
+FROM selected
+JOIN chosen USING (building_id)
+LEFT JOIN (FROM solids SEMI JOIN latest USING (id_key, source_id)) AS models USING (id_key)
+LEFT JOIN (FROM building_features SEMI JOIN chosen USING (building_id)) USING (building_id)
+LEFT JOIN (FROM floor_predictions SEMI JOIN chosen USING (building_id)) USING (building_id)

@@ -3,25 +3,21 @@
 import json
 import shutil
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
-from warehouse.errors import CitytwinError
 from warehouse.export import Written
 from warehouse.export.city_objects import city_objects
+from warehouse.export.city_selection import selected_buildings
 from warehouse.export.city_shapes import MM
-from warehouse.export.columns import is_geometry
 from warehouse.messages import counted
-from warehouse.sql import identifier, literal, scalar, sql_file
+from warehouse.sql import scalar
 
-BATCH = 2000  # buildings
 NOTES = {
     "lod2": "With an LoD2 model: {}.",
     "lod1": "As LoD1 blocks: {}.",
@@ -39,7 +35,7 @@ def write_cityjson(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path) 
     ):
         file.write(json.dumps(header).removesuffix("}") + ',"CityObjects":{')
         comma, vertex_count = "", 0
-        for batch in _batches(con, rows, path, tally):
+        for batch in selected_buildings(con, rows, path, tally):
             objects, count = city_objects(batch, origin, vertex_count)
             file.write(comma + ",".join(objects.members))
             vertices.write("," * bool(vertex_count and count) + objects.vertices[0])
@@ -57,7 +53,7 @@ def write_sequence(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path) 
     tally: Counter[str] = Counter()
     with path.open("w", encoding="utf-8", newline="\n") as file:
         file.write(json.dumps(header | {"CityObjects": {}, "vertices": []}) + "\n")
-        for batch in _batches(con, rows, path, tally):
+        for batch in selected_buildings(con, rows, path, tally):
             objects, _ = city_objects(batch, origin, None)
             features = (batch["building_id"].to_pylist(), objects.members, objects.vertices)
             file.writelines(
@@ -81,38 +77,6 @@ def _header(con: DuckDBPyConnection) -> tuple[dict[str, Any], np.ndarray]:
     if authority == "EPSG":
         header["metadata"] = {"referenceSystem": f"https://www.opengis.net/def/crs/EPSG/0/{code}"}
     return header, origin
-
-
-def _batches(
-    con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path, tally: Counter[str]
-) -> Iterator[pa.RecordBatch]:
-    con.register("selected", _selected(rows.select("*"), path))
-    for batch in con.sql(sql_file(__package__, "city_buildings")).to_arrow_reader(BATCH):
-        known = batch.filter(batch["footprint"].is_valid())
-        every, kept = (pc.sum(each["row_count"], min_count=0).as_py() for each in (batch, known))
-        tally.update(unknown=every - kept, repeated=kept - len(known))
-        if len(known):
-            yield known
-
-
-def _selected(rows: DuckDBPyRelation, path: Path) -> DuckDBPyRelation:
-    kinds = dict(zip(rows.columns, map(str, rows.types), strict=True))
-    if "building_id" not in map(str.lower, kinds):
-        raise CitytwinError(
-            f"{path.name} would be CityJSON, a 3D model of buildings. Export buildings, or a "
-            "query with a building_id. For plain rows, use citytwin sql --format json."
-        )
-    given = "attributes" if kinds.get("attributes") == "JSON" else None
-    own = ", ".join(
-        f"{literal(name)}, {identifier(name)}{'::VARCHAR' * is_geometry(kind)}"
-        for name, kind in kinds.items()
-        if name.lower() not in ("building_id", "id_key", given)
-        and not (name.lower() == "geom" and is_geometry(kind))
-    )
-    return rows.select(
-        f"building_id::VARCHAR AS building_id, {given or 'NULL::JSON'} AS given, "
-        f"json_object({own}) AS own"
-    )
 
 
 def _count(tally: Counter[str], batch: pa.RecordBatch, lods: np.ndarray) -> None:
