@@ -98,4 +98,64 @@ COLOURINGS = (
             format="{:.0%}",
         ),
     ),
+    Colouring(
+        "Flood",
+        "building_flood",
+        Scale(
+            "Dry floors",
+            "if(depth = 0, 4, if(dry_floors > 3, 3, dry_floors))",
+            (
+                (0.5, "none", "#c2412d"),
+                (1.5, "1", "#f0a868"),
+                (2.5, "2", "#7fb2e0"),
+                (3.5, "3 or more", "#2f5da8"),
+                (np.inf, "not flooded", "#f6f3ea"),
+            ),
+            unknown="unmapped or unknown",
+        ),
+        Scale(
+            "Buildings with no dry floor",
+            "no_dry_floor::INTEGER",
+            (
+                (1e-9, "none", "#f6f3ea"),
+                (0.05, "under 5%", "#f7d9a8"),
+                (0.2, "5 to 20%", "#f0a868"),
+                (0.5, "20 to 50%", "#dd7345"),
+                (np.inf, "over 50%", "#b03524"),
+            ),
+            unknown="unmapped or unknown",
+            format="{:.0%}",
+        ),
+    ),
+    Colouring(
+        "Residents",
+        "building_population",
+        Scale(
+            "Residents a building",
+            "residents",
+            (
+                (1e-9, "none", "#f6f3ea"),
+                (3, "under 3", "#e3c8e0"),
+                (10, "3 to 10", "#c195cc"),
+                (50, "10 to 50", "#9160b0"),
+                (np.inf, "over 50", "#542a80"),
+            ),
+            unknown="no census",
+        ),
+    ),
+    Colouring(
+        "Energy",
+        "building_energy",
+        Scale(
+            "Exposed wall and roof a m² of floor",
+            "(exposed_wall_area + roof_area) / gross_floor_area",
+            (
+                (0.75, "under 0.75", "#2b8f9e"),
+                (1.25, "0.75 to 1.25", "#a9d6d5"),
+                (1.75, "1.25 to 1.75", "#f7d9a8"),
+                (2.5, "1.75 to 2.5", "#f0a868"),
+                (np.inf, "over 2.5", "#c2412d"),
+            ),
+        ),
+    ),
 )

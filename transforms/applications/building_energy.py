@@ -1,7 +1,10 @@
 """One row a building: its floor area, volume, roof, and exposed and party walls."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pyarrow as pa
+from duckdb import DuckDBPyConnection
 
 from ml.geometry.party_walls import shared_walls
 from ml.geometry.walls import Bodies
@@ -10,27 +13,42 @@ from transforms.tasks import run_tasks
 from warehouse.schema import replace_table
 from warehouse.sql import sql_file
 
-BATCH = 2048  # pairs
+FETCHED, BATCH = 10_000, 1000  # pairs whose shapes are read at once, and in a task
 SHARED = pa.schema({"a": "int64", "b": "int64", "shared": "double", "length": "double"})
 
 
 def run(build: Build) -> None:
     con = build.con
     con.execute(f"CREATE TEMP TABLE wall_blocks AS {sql_file(__package__, 'wall_blocks')}")
-    batches = con.execute(sql_file(__package__, "wall_pairs")).to_arrow_reader(BATCH)
-    results = list(run_tasks(build, measure_pairs, ((batch,) for batch in batches)))
+    found = con.execute(sql_file(__package__, "wall_pairs")).fetchnumpy()
+    pairs = np.column_stack([found["a"], found["b"]])
+    results = list(run_tasks(build, measure_pairs, _batches(con, pairs)))
     con.register("shared_walls", pa.Table.from_batches(results, SHARED))
     replace_table(con, "building_energy", sql_file(__package__, "building_energy"))
     con.unregister("shared_walls")
     con.execute("DROP TABLE temp.wall_blocks")
 
 
-def measure_pairs(batch: pa.RecordBatch) -> pa.RecordBatch:
-    both = pa.concat_arrays(batch.columns)
-    numbers, first, places = np.unique(both.field("n"), return_index=True, return_inverse=True)
-    distinct = both.take(first)
-    bodies = Bodies(*(distinct.field(f).to_numpy(zero_copy_only=False) for f in Bodies._fields))
-    a, b = places.reshape(2, -1)
+def _batches(
+    con: DuckDBPyConnection, pairs: np.ndarray
+) -> Iterator[tuple[np.ndarray, Bodies, np.ndarray]]:
+    # Not one join of pairs and shapes, which would hold all of a city's solids twice.
+    for start in range(0, len(pairs), FETCHED):
+        fetched = pairs[start : start + FETCHED]
+        wanted_bodies = pa.table({"n": np.unique(fetched)})  # DuckDB finds it by name
+        rows = con.execute(sql_file(__package__, "wall_bodies")).to_arrow_table()
+        order = np.argsort(rows["n"].to_numpy())
+        columns = [rows[name].to_numpy()[order] for name in Bodies._fields]
+        del rows
+        for first in range(0, len(fetched), BATCH):
+            numbers, places = np.unique(fetched[first : first + BATCH], return_inverse=True)
+            among = np.searchsorted(wanted_bodies["n"].to_numpy(), numbers)
+            yield numbers, Bodies(*(column[among] for column in columns)), places.reshape(-1, 2)
+
+
+def measure_pairs(numbers: np.ndarray, bodies: Bodies, pairs: np.ndarray) -> pa.RecordBatch:
+    """`pairs` are positions in `numbers` and `bodies`."""
+    a, b = pairs.T
     area, length = shared_walls(bodies, a, b)
     columns = (numbers[a], numbers[b], area, length)
     return pa.record_batch([pa.array(c[length > 0], from_pandas=True) for c in columns], SHARED)

@@ -3,7 +3,7 @@
 from transforms.step import Build
 from warehouse.messages import counted
 from warehouse.schema import replace_table
-from warehouse.sql import sql_file
+from warehouse.sql import scalar, sql_file
 
 STAGES = ("census_nesting", "home_areas", "census_coverage")  # each reads those before it
 
@@ -16,6 +16,8 @@ def run(build: Build) -> None:
         replace_table(con, name, sql_file(__package__, name))
     for name in STAGES:
         con.execute(f"DROP TABLE temp.{name}")
+    if unknown := scalar(con, "SELECT count(*) - count(residents) FROM building_population"):
+        build.notes.append(f"{counted(unknown, 'building')} in no neighbourhood with a population.")
     totals = con.execute("""
         SELECT status, count(*), round(sum(unplaced))::BIGINT
         FROM census_population WHERE unplaced > 0 GROUP BY status ORDER BY status
