@@ -16,6 +16,8 @@ FEWEST_SQUARES = 12  # under a cell's margin, so that no part of a larger roof i
 NEIGHBOURS = 16  # points in the ball that is tested for flatness
 TESTS_A_SQUARE = 3
 FLAT_SHARE = 0.5  # of the tests within 3 by 3 m
+PASSING_SHARE = 0.25  # of the returns there; a roof's edges split some pulses too
+GROWTH = 5  # m from a flat place, over a roof that is too intricate for the scan's density
 
 
 def roof_pieces(
@@ -64,8 +66,24 @@ def _flat_squares(points: Mapping[str, np.ndarray], cover: Cover, raised: np.nda
     radius = float(np.clip(np.sqrt(NEIGHBOURS / (np.pi * density)), 0.4, 3))
     tests, passed = np.zeros((2, rows, columns), dtype=np.int32)
     _test_flatness(grid, radius, max(int(density / TESTS_A_SQUARE), 1), tests, passed)
-    flat = raised & (around(passed, np.add) > FLAT_SHARE * around(tests, np.add))
+    tests, passed = around(tests, np.add), around(passed, np.add)
+    opaque = solid & _stops_pulses(points, cover, raised)
+    flat = raised & (passed > np.where(opaque, FLAT_SHARE / 2, FLAT_SHARE) * tests)
+    for _ in range(GROWTH):
+        flat |= opaque & around(flat, np.logical_or)
     return raised & closed(around(flat, np.logical_or))
+
+
+def _stops_pulses(points: Mapping[str, np.ndarray], cover: Cover, raised: np.ndarray) -> np.ndarray:
+    """Where few pulses go on, as many do in foliage. Nowhere if the scan has single returns."""
+    if points["last_return"].all():
+        return np.zeros_like(raised)
+    there = raised.ravel()[cover.square_of]
+    returns, passing = (
+        around(np.bincount(cover.square_of[each], minlength=raised.size).reshape(raised.shape), np.add)
+        for each in (there, there & ~points["last_return"])
+    )
+    return np.asarray(passing < PASSING_SHARE * returns)
 
 
 @njit(cache=True, nogil=True)

@@ -14,7 +14,10 @@ SMALLEST = 15.0  # m²
 TOUCHING = 1.0  # m: the outlines follow whole squares
 NARROWEST_DISC, WIDEST_DISC = 35.0, 200.0  # m of radius
 SPACING_RANK = 8  # the distance to this many footprints tells town from country
-SAMPLES = 200  # about so many places on a roof are tested
+OVERHANG = 3.0  # m that balconies and canopies reach beyond a footprint
+GAP_DISC = 4.0  # m of radius: too large for the gap that a narrow house leaves in a row
+SAMPLES = 200  # at most so many places on a roof are tested
+SETTING = ("walled_share", "overhang_share", "covered_share", "loosely_covered_share", "widest_view")
 
 
 def whole_structures(
@@ -31,7 +34,7 @@ def whole_structures(
         for name in ("height", "measured", "classed", "found")
     )
     shapes = shapely.normalize(shapely.simplify(shapes[kept], 0))  # no trace of the cells' borders
-    places = np.array([_place(shape, footprints) for shape in shapes]).reshape(-1, 4)
+    settings = np.array([_setting(shape, footprints) for shape in shapes]).reshape(-1, len(SETTING))
     # Smoothed, or the steps of a slanted outline would make it narrower than it is.
     smooth = shapely.buffer(shapely.buffer(shapes, 1, quad_segs=2), -1, quad_segs=2)
     return {
@@ -40,51 +43,51 @@ def whole_structures(
         "width": 2 * shapely.length(shapely.maximum_inscribed_circle(smooth, 0.05)),
         "height": height / np.where(measured > 0, measured, np.nan),
         "by_shape": classed < found / 2,
-        "walled_share": places[:, 0],
-        "covered_share": places[:, 1],
-        "loosely_covered_share": places[:, 2],
-        "widest_view": places[:, 3],
-    }
+    } | dict(zip(SETTING, settings.T, strict=True))
 
 
-def _place(shape: shapely.Geometry, footprints: shapely.STRtree) -> tuple[float, ...]:
+def _setting(shape: shapely.Geometry, footprints: shapely.STRtree) -> tuple[float, ...]:
+    """The values of SETTING."""
     near = footprints.geometries[footprints.query(_box(shape, WIDEST_DISC))]
     if not len(near):
-        return 0, 0, 0, 360
+        return 0, 0, 0, 0, 360
     centres = shapely.bounds(near).reshape(-1, 2, 2).mean(axis=1)
     offsets = centres - shapely.get_coordinates(shape.centroid)
     bearings = np.sort(np.degrees(np.arctan2(offsets[:, 1], offsets[:, 0])))
     widest_view = np.diff(bearings, append=bearings[0] + 360).max()
     spacings = np.sort(np.hypot(*(centres - centres[np.hypot(*offsets.T).argmin()]).T))
     spacing = min(spacings[:SPACING_RANK][-1], WIDEST_DISC)
-    covered = loosely = _covered_share(shape, footprints, NARROWEST_DISC)
-    if covered < 1 and spacing > NARROWEST_DISC:
-        loosely = max(_covered_share(shape, footprints, spacing), covered)
-    return _walled_share(shape, footprints), covered, loosely, widest_view
+
+    places = _lattice(shape, 1)
+    places = places[shapely.contains_xy(shape, *places.T)]
+    places = places[:: len(places) // SAMPLES + 1]
+    rim = shapely.get_coordinates(shapely.segmentize(shape, 1.01))
+    walled = _is_near(rim[:: len(rim) // SAMPLES + 1], footprints, TOUCHING)
+    overhang = _is_near(places, footprints, OVERHANG)
+    if overhang.any():
+        overhang[overhang] = ~_is_enclosed(places[overhang], footprints, GAP_DISC)
+    covered = loosely = _is_enclosed(places, footprints, NARROWEST_DISC)
+    if not covered.all() and spacing > NARROWEST_DISC:
+        loosely = covered | _is_enclosed(places, footprints, spacing)
+    return walled.mean(), overhang.mean(), covered.mean(), loosely.mean(), widest_view
 
 
-def _walled_share(shape: shapely.Geometry, footprints: shapely.STRtree) -> float:
-    rim = shapely.points(shapely.get_coordinates(shapely.segmentize(shape, 1.01)))
-    walled = footprints.query(rim, predicate="dwithin", distance=TOUCHING)[0]
-    return len(np.unique(walled)) / len(rim)
+def _is_near(places: np.ndarray, footprints: shapely.STRtree, reach: float) -> np.ndarray:
+    found = footprints.query(shapely.points(places), predicate="dwithin", distance=reach)[0]
+    return np.bincount(found, minlength=len(places)) > 0
 
 
-def _covered_share(shape: shapely.Geometry, footprints: shapely.STRtree, radius: float) -> float:
-    """The share that a disc of this radius cannot reach without touching a footprint.
+def _is_enclosed(places: np.ndarray, footprints: shapely.STRtree, radius: float) -> np.ndarray:
+    """Whether no disc of this radius can reach the place without touching a footprint.
 
     Unlike a hull, that follows the bays of the footprints' area and the gaps between its parts.
     """
-    near = footprints.geometries[footprints.query(_box(shape, 2 * radius))]
-    if not len(near):
-        return 0
+    extent, step = shapely.multipoints(places), max(radius / 16, 1)
+    near = footprints.geometries[footprints.query(_box(extent, 2 * radius))]
     walls = KDTree(shapely.get_coordinates(shapely.segmentize(near, radius / 4)))
-    centres = _lattice(_box(shape, radius), radius / 16)
+    centres = _lattice(_box(extent, radius + step), step)
     free = centres[walls.query(centres, distance_upper_bound=radius)[0] == np.inf]
-    if not len(free):
-        return 1
-    places = _lattice(shape, max(np.sqrt(shape.area / SAMPLES), 1))
-    places = places[shapely.contains_xy(shape, *places.T)]
-    return float(np.sum(KDTree(free).query(places)[0] > radius) / max(len(places), 1))
+    return np.asarray(KDTree(free).query(places)[0] > radius + step / 2)
 
 
 def _box(shape: shapely.Geometry, margin: float) -> shapely.Polygon:

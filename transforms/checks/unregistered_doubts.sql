@@ -4,11 +4,13 @@ WITH roofs AS (
         *,
         rowid AS roof,
         ST_Centroid(geom) AS centre,
+        walled_share >= 0.15 AND coalesce(height, 0) < 6 AS is_annex,
         covered_share >= if(walled_share >= 0.15, 0.3, 0.5) AS is_covered  -- less for a row's end
     FROM loose_roofs
     WHERE area >= 20
         AND coalesce(height, 2) >= 2
-        -- Lorries and overhangs are narrower. So are some houses, but they fill a gap in a row.
+        AND overhang_share < 0.75
+        -- Lorries are narrower. So are some houses, but they fill a gap in a row.
         AND (width >= 3.5 OR (width >= 2.5 AND walled_share >= 0.6 AND height > 4.5))
 ),
 
@@ -63,11 +65,12 @@ SELECT
     coalesce(named.subject, place || if(number = 1, '', ' #' || number)) AS subject,
     'existence' AS topic,
     'unregistered' AS kind,
-    if(by_shape, 0.6, 0.8) * least(0.5 + area / 200, 1) AS score,
+    if(by_shape, 0.6, 0.8) * least(0.5 + area / 200, 1) * if(is_annex, 0.5, 1) AS score,
     format(
-        'the scan shows a roof of {:.0f} m²{} where there is no footprint{}',
+        'the scan shows a roof of {:.0f} m²{} where there is no footprint{}{}',
         area,
         coalesce(format(', {:.1f} m high,', height), ''),
+        if(is_annex, '. It adjoins one, so it may be an extension or a canopy', ''),
         if(by_shape, '. It is known by its flatness alone', '')
     ) AS reason,
     'no building' AS recorded_value,
