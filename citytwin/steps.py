@@ -89,8 +89,15 @@ STEPS = (
         "checks.scan_cover",
         None,
         reads=(OUTLINES, "points", "filtered_points"),
-        writes=("footprint_cover", "loose_roofs"),
+        writes=("footprint_squares", "roof_pieces"),
     ),
+    Step(
+        "checks.footprint_cover",
+        None,
+        reads=(OUTLINES, "points", "footprint_squares"),
+        writes=("footprint_cover",),
+    ),
+    Step("checks.loose_roofs", None, (OUTLINES, "points", "roof_pieces"), ("loose_roofs",)),
     Step(
         "checks.demolished_doubts",
         None,

@@ -67,7 +67,8 @@ def footprint_counts(
     built, inner = np.zeros((2, *levels.shape), dtype=bool)
     squares, owners = _squares_in(footprints, cover.west, cover.south, built)
     inner.ravel()[squares] = True
-    seen, roofless = cover.top > -np.inf, inner & (cover.roof == -np.inf)
+    # A few points in the building class may be on the neighbour's wall.
+    seen, roofless = cover.top > -np.inf, inner & (cover.lead <= 0)
     ground = roofless & (cover.ground < np.inf)
     clear = roofless & seen & (cover.top < levels + HEADROOM)
     # Gaps between the points of a sparse scan are closed, but from inside the footprints alone:

@@ -12,6 +12,7 @@ from ml.geometry.grid import Grid, make_grid
 from ml.geometry.heights import UNCLASSIFIED
 from ml.geometry.planes import is_on_a_plane
 
+SUMS = ("height_sum", "measured_squares", "classed_squares", "found_squares")
 FEWEST_SQUARES = 12  # under a cell's margin, so that no part of a larger roof is dropped
 NEIGHBOURS = 16  # points in the ball that is tested for flatness
 TESTS_A_SQUARE = 3
@@ -27,7 +28,7 @@ def roof_pieces(
     built: np.ndarray,
     box: tuple[float, ...],
 ) -> dict[str, np.ndarray]:
-    """A row for each roof's part inside the box: its shape, and sums over its squares."""
+    """A row for each roof's part inside the box: its shape, and SUMS over its squares."""
     classed = cover.lead > 0
     # Where the level is NaN there is no ground for far around, as in the middle of a hall.
     raised = (cover.low < np.inf) & ~(cover.low < levels + HEADROOM) & (cover.ground == np.inf)
@@ -41,14 +42,9 @@ def roof_pieces(
     _, piece = np.unique(labels[kept], return_inverse=True)
     heights = np.where(classed[kept], cover.roof[kept], cover.low[kept]) - levels[kept]
     measured = found[kept] & np.isfinite(heights)
-    sums = {
-        "height": np.where(measured, heights, 0),
-        "measured": measured,
-        "classed": classed[kept],
-        "found": found[kept],
-    }
-    columns = {name: np.bincount(piece, each).astype(float) for name, each in sums.items()}
-    return columns | {"shape": _shapes(cover, kept, labels)}
+    terms = (np.where(measured, heights, 0), measured, classed[kept], found[kept])
+    sums = (np.bincount(piece, each).astype(float) for each in terms)
+    return dict(zip(SUMS, sums, strict=True)) | {"shape": _shapes(cover, kept, labels)}
 
 
 def _flat_squares(points: Mapping[str, np.ndarray], cover: Cover, raised: np.ndarray) -> np.ndarray:
@@ -80,7 +76,9 @@ def _stops_pulses(points: Mapping[str, np.ndarray], cover: Cover, raised: np.nda
         return np.zeros_like(raised)
     there = raised.ravel()[cover.square_of]
     returns, passing = (
-        around(np.bincount(cover.square_of[each], minlength=raised.size).reshape(raised.shape), np.add)
+        around(
+            np.bincount(cover.square_of[each], minlength=raised.size).reshape(raised.shape), np.add
+        )
         for each in (there, there & ~points["last_return"])
     )
     return np.asarray(passing < PASSING_SHARE * returns)

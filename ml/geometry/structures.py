@@ -8,50 +8,61 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from ml.geometry.loose_roofs import join_groups
+from ml.geometry.loose_roofs import SUMS, join_groups
 
-SMALLEST = 15.0  # m²
+SMALLEST = 20.0  # m²
 TOUCHING = 1.0  # m: the outlines follow whole squares
 NARROWEST_DISC, WIDEST_DISC = 35.0, 200.0  # m of radius
+REACH = 2 * WIDEST_DISC
 SPACING_RANK = 8  # the distance to this many footprints tells town from country
 OVERHANG = 3.0  # m that balconies and canopies reach beyond a footprint
 GAP_DISC = 4.0  # m of radius: too large for the gap that a narrow house leaves in a row
 SAMPLES = 200  # at most so many places on a roof are tested
-SETTING = ("walled_share", "overhang_share", "covered_share", "loosely_covered_share", "widest_view")
+SETTING = (
+    "walled_share",
+    "overhang_share",
+    "covered_share",
+    "loosely_covered_share",
+    "widest_view",
+)
 
 
-def whole_structures(
-    pieces: Mapping[str, np.ndarray], footprints: shapely.STRtree
-) -> dict[str, np.ndarray]:
+def whole_structures(pieces: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     """A row a structure. The pieces are those of roof_pieces."""
     pairs = shapely.STRtree(pieces["shape"]).query(pieces["shape"], predicate="intersects")
     graph = coo_array((np.ones(pairs.shape[1]), tuple(pairs)), shape=(len(pieces["shape"]),) * 2)
     group = connected_components(graph, directed=False)[1]
     shapes = join_groups(pieces["shape"], group)
     kept = shapely.area(shapes) >= SMALLEST
-    height, measured, classed, found = (
-        np.bincount(group, pieces[name])[kept]
-        for name in ("height", "measured", "classed", "found")
-    )
-    shapes = shapely.normalize(shapely.simplify(shapes[kept], 0))  # no trace of the cells' borders
-    settings = np.array([_setting(shape, footprints) for shape in shapes]).reshape(-1, len(SETTING))
-    # Smoothed, or the steps of a slanted outline would make it narrower than it is.
-    smooth = shapely.buffer(shapely.buffer(shapes, 1, quad_segs=2), -1, quad_segs=2)
+    height, measured, classed, found = (np.bincount(group, pieces[name])[kept] for name in SUMS)
     return {
-        "shape": shapes,
-        "area": shapely.area(shapes),
-        "width": 2 * shapely.length(shapely.maximum_inscribed_circle(smooth, 0.05)),
+        "shape": shapely.normalize(shapely.simplify(shapes[kept], 0)),  # no trace of cell borders
+        "area": shapely.area(shapes[kept]),
         "height": height / np.where(measured > 0, measured, np.nan),
         "by_shape": classed < found / 2,
-    } | dict(zip(SETTING, settings.T, strict=True))
+    }
 
 
-def _setting(shape: shapely.Geometry, footprints: shapely.STRtree) -> tuple[float, ...]:
+def settings(shapes: np.ndarray, footprints: np.ndarray) -> dict[str, np.ndarray]:
+    """Each structure's width and SETTING, given the footprints within REACH of them."""
+    # Smoothed, or the steps of a slanted outline would make it narrower than it is.
+    smooth = shapely.buffer(shapely.buffer(shapes, 1, quad_segs=2), -1, quad_segs=2)
+    width = 2 * shapely.length(shapely.maximum_inscribed_circle(smooth, 0.05))
+    tree, centres = (
+        shapely.STRtree(footprints),
+        shapely.get_coordinates(shapely.centroid(footprints)),
+    )
+    rows = np.array([_setting(shape, tree, centres) for shape in shapes], dtype=float)
+    return {"width": width} | dict(zip(SETTING, rows.T, strict=True))
+
+
+def _setting(
+    shape: shapely.Geometry, footprints: shapely.STRtree, centres: np.ndarray
+) -> tuple[float, ...]:
     """The values of SETTING."""
-    near = footprints.geometries[footprints.query(_box(shape, WIDEST_DISC))]
-    if not len(near):
+    centres = centres[footprints.query(_box(shape, WIDEST_DISC))]
+    if not len(centres):
         return 0, 0, 0, 0, 360
-    centres = shapely.bounds(near).reshape(-1, 2, 2).mean(axis=1)
     offsets = centres - shapely.get_coordinates(shape.centroid)
     bearings = np.sort(np.degrees(np.arctan2(offsets[:, 1], offsets[:, 0])))
     widest_view = np.diff(bearings, append=bearings[0] + 360).max()

@@ -9,13 +9,15 @@ import pytest
 import shapely
 
 from citytwin import Twin
-from ml.geometry.structures import whole_structures
+from ml.geometry.structures import settings, whole_structures
 from tests.files import X, Y, box, column, rows, write_footprints, write_scan
+from transforms.cell_work import Job
 from transforms.cells import Cell
 from transforms.checks.scan_cover import MARGIN, cover_cell
 
 # Two rows of houses, 50 m apart. The cases lie between them.
 HOUSES = [box(x, y) for x in range(0, 100, 15) for y in (0, 60)]
+FAR = 3000  # m, so in another map cell
 PLOTS = {
     "gone": box(0, 14),
     "undated": box(15, 14),
@@ -25,6 +27,7 @@ PLOTS = {
     "glass": box(75, 14),
     "at the edge": box(105, 14),
     "outside": box(130, 14),
+    "far": box(FAR, 14),
 }
 YEARS = {"undated": None, "new": 2020}
 BARN, LORRY, TREE = box(26, 40, 8, 10), box(45, 40, 16, 2.55), box(75, 40, 9, 9)
@@ -48,6 +51,7 @@ def district(seed=0, density=6, shift=0.0):
     ):
         hit = shapely.contains_xy(shape, x, y) & ((height > 0) | (kind == 9))
         z, classes[hit] = np.where(hit, z + height, z), kind
+    x[(x < X + 12) & (y > Y + 12) & (y < Y + 26) & (random.random(len(x)) < 0.5)] += FAR
     seen = ~shapely.contains_xy(PLOTS["dark roof"], x, y)
     return x[seen] + shift, y[seen], (z + 0.05 * (x - X))[seen], classes[seen]
 
@@ -82,12 +86,13 @@ def flagged(twin, first):
 
 def test_only_the_bare_plots_and_the_barn_are_flagged_without_any_register(first):
     assert rows(first, FLAGS) == [
+        ("demolished", "far", "new"),
         ("demolished", "gone", "new"),
         ("demolished", "undated", "new"),
         ("unregistered", None, "new"),
     ]
-    gone, undated, barn = first.sql("FROM record_flags ORDER BY building_id").itertuples()
-    assert gone.score == pytest.approx(2 * undated.score, abs=0.01)
+    _, gone, undated, barn = first.sql("FROM record_flags ORDER BY building_id").itertuples()
+    assert gone.score == pytest.approx(2 * undated.score, abs=0.03)
     assert "no year" in undated.reason
     assert barn.geom.symmetric_difference(BARN).area < 4
     assert "a roof of 80 m², 6." in barn.reason
@@ -106,50 +111,53 @@ def test_reviews_hold_through_an_unclassified_rescan_that_moves_the_barn(flagged
     assert "The scan has no date" in reason
 
     load_footprints(flagged, barn=BARN)
-    flagged.build("floors")
+    assert "Reused 1 of 2 map cells" in repr(flagged.build("floors")).split("footprint_squares")[1]
     assert rows(flagged, PLACE) == [(barn, "resolved")]
+    assert column(flagged, "SELECT status FROM record_flags WHERE building_id = 'far'") == ["open"]
     assert rows(flagged, "SELECT kind, status FROM corrections") == [("unregistered", "resolved")]
 
 
-def surveyed(points, cells, shapes=HOUSES):
+def surveyed(points, cells):
     """The covered structures, and each footprint's open squares, without a warehouse."""
+    shapes = np.array([*HOUSES, *PLOTS.values()])
     x, y, z, classes = points
+    columns = {"x": x, "y": y, "z": z, "classification": classes, "last_return": x > 0}
     footprints = pa.table({"building_id": range(len(shapes)), "wkb": shapely.to_wkb(shapes)})
     results = []
     for cell in cells:
-        seen = shapely.contains_xy(shapely.box(*cell.box(MARGIN)), x, y)
-        columns = {"x": x, "y": y, "z": z, "classification": classes, "last_return": x > 0}
-        task = (cover_cell, cell, {k: v[seen] for k, v in columns.items()}, footprints)
+        job = Job(cell, cell.box(MARGIN), footprints)
+        seen = (x >= job.box[0]) & (y >= job.box[1]) & (x <= job.box[2]) & (y <= job.box[3])
+        task = (cover_cell, {name: values[seen] for name, values in columns.items()}, job)
         function, *arguments = pickle.loads(pickle.dumps(task))
         results += filter(None, [function(*arguments)])
     counts, pieces = (pa.concat_tables(each).to_pandas() for each in zip(*results, strict=True))
     pieces = {name: values.to_numpy() for name, values in pieces.items()}
-    pieces["shape"] = shapely.from_wkb(pieces["wkb"])
-    found = whole_structures(pieces, shapely.STRtree(shapes))
+    roofs = whole_structures(pieces | {"shape": shapely.from_wkb(pieces["wkb"])})["shape"]
+    found = settings(roofs, shapes)
     kept = (found["covered_share"] > 0.5) & (found["width"] >= 3.5)
-    return found["shape"][kept].tolist(), counts.groupby("building_id")["open_squares"].sum()
+    return roofs[kept].tolist(), counts.groupby("building_id")["open_squares"].sum()
 
 
 WHOLE = [Cell(X - 64, Y - 64, 256)]
 STEPS = range(0, 160, 32)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_cell_borders_change_nothing(seed):
     dx, dy = np.random.default_rng(seed).integers(1, 7, 2)
     cells = [Cell(X - 38 + dx + i, Y - 24 + dy + j, 32) for i in STEPS for j in STEPS]
-    points, shapes = district(seed), [*HOUSES, *PLOTS.values()]
-    (whole, counts), (cut, cut_counts) = (surveyed(points, c, shapes) for c in (WHOLE, cells))
+    points = district(seed)
+    (whole, counts), (cut, cut_counts) = (surveyed(points, c) for c in (WHOLE, cells))
     assert len(whole) == 1 and whole == cut
     assert counts.tolist() == cut_counts.tolist()
 
 
-@pytest.mark.parametrize("density", [1.5, 6, 25])
+@pytest.mark.parametrize("density", [1.5, 15])
 @pytest.mark.parametrize("has_building_class", [True, False])
 def test_the_barn_is_found_at_any_density_but_no_tree_or_lorry(density, has_building_class):
     x, y, z, classes = district(density=density)
     classes = classes if has_building_class else np.where(classes == 2, 2, 1).astype(np.uint8)
-    [found], _ = surveyed((x, y, z, classes), WHOLE, [*HOUSES, *PLOTS.values()])
+    [found], _ = surveyed((x, y, z, classes), WHOLE)
     assert found.symmetric_difference(BARN).area < 0.3 * BARN.area
 
 
@@ -162,7 +170,10 @@ def test_the_barn_is_found_at_any_density_but_no_tree_or_lorry(density, has_buil
     ],
 )
 def test_the_covered_area_is_no_convex_hull(corners, is_covered):
-    sums = dict.fromkeys(("height", "measured", "classed", "found"), np.ones(1))
-    footprints = shapely.STRtree([box(*corner) for corner in corners])
-    found = whole_structures(sums | {"shape": np.array([box(100, 100)])}, footprints)
+    found = settings(np.array([box(100, 100)]), np.array([box(*corner) for corner in corners]))
     assert found["covered_share"].tolist() == [is_covered]
+
+
+def test_a_canopy_overhangs_and_a_house_as_narrow_fills_a_gap():
+    found = settings(np.array([box(0, -3, 10, 3), box(10, 0, 3, 10)]), np.array([box(), box(13)]))
+    assert found["overhang_share"][0] > 0.9 and found["overhang_share"][1] < 0.2

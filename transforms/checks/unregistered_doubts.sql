@@ -7,8 +7,7 @@ WITH roofs AS (
         walled_share >= 0.15 AND coalesce(height, 0) < 6 AS is_annex,
         covered_share >= if(walled_share >= 0.15, 0.3, 0.5) AS is_covered  -- less for a row's end
     FROM loose_roofs
-    WHERE area >= 20
-        AND coalesce(height, 2) >= 2
+    WHERE coalesce(height, 2) >= 2
         AND overhang_share < 0.75
         -- Lorries are narrower. So are some houses, but they fill a gap in a row.
         AND (width >= 3.5 OR (width >= 2.5 AND walled_share >= 0.6 AND height > 4.5))

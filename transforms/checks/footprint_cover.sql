@@ -1,6 +1,6 @@
--- One row a footprint that a scan reaches, from its squares in each map cell (`cell_counts`).
+-- One row a footprint that a scan reaches, from its squares in each map cell.
 WITH totals AS (
-    SELECT building_id, sum(COLUMNS('squares$')) FROM cell_counts GROUP BY building_id
+    SELECT building_id, sum(COLUMNS('squares$')) FROM footprint_squares GROUP BY building_id
 ),
 
 scanned AS (
@@ -17,7 +17,6 @@ sized AS (
         -- Squares beyond the scan's edge were never counted, so the outline has a say too.
         greatest(squares, 0.9 * (ST_Area(geom) - 0.4 * ST_Perimeter(geom))) AS whole
     FROM totals JOIN scanned USING (building_id) JOIN buildings USING (building_id)
-    WHERE squares > 0
 )
 
 SELECT

@@ -1,0 +1,38 @@
+"""One row a roof outside the footprints: its pieces joined, and how it lies among them."""
+
+import numpy as np
+import pyarrow as pa
+import shapely
+
+from ml.geometry.structures import REACH, settings, whole_structures
+from transforms.checks.shape_rows import append_shapes, shape_rows
+from transforms.footprints import Footprints, shapes_of
+from transforms.step import Build
+from transforms.tasks import run_tasks
+from warehouse.schema import create_table
+
+TASK_SIDE = 1024  # m
+
+
+def run(build: Build) -> None:
+    con = build.con
+    create_table(con, "loose_roofs")
+    rows = con.sql("SELECT * EXCLUDE geom, ST_AsWKB(geom) AS wkb FROM roof_pieces").to_arrow_table()
+    pieces = {name: rows[name].to_numpy() for name in rows.column_names}
+    roofs = whole_structures(pieces | {"shape": shapes_of(rows)})
+    if not len(roofs["shape"]):
+        return
+    bounds = shapely.bounds(roofs["shape"])
+    _, task_of = np.unique(bounds[:, :2] // TASK_SIDE, axis=0, return_inverse=True)
+    groups = np.split(np.argsort(task_of, kind="stable"), np.bincount(task_of).cumsum()[:-1])
+    boxes = [
+        (*bounds[g, :2].min(axis=0) - REACH, *bounds[g, 2:].max(axis=0) + REACH) for g in groups
+    ]
+    shares = ({name: values[group] for name, values in roofs.items()} for group in groups)
+    tasks = zip(shares, Footprints(con).near(boxes), strict=True)
+    append_shapes(con, "loose_roofs", pa.concat_tables(run_tasks(build, place_roofs, tasks)))
+
+
+def place_roofs(roofs: dict[str, np.ndarray], footprints: pa.Table) -> pa.Table:
+    """A pure task."""
+    return shape_rows(roofs | settings(roofs["shape"], shapes_of(footprints)))

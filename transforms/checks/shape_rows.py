@@ -1,0 +1,22 @@
+"""Columns from `ml`, of which one holds shapes, on their way into a table."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+import shapely
+from duckdb import DuckDBPyConnection
+
+
+def shape_rows(columns: Mapping[str, np.ndarray]) -> pa.Table:
+    """`shape` becomes `wkb`, and NaN becomes NULL."""
+    plain = {name: pa.array(v, from_pandas=True) for name, v in columns.items() if name != "shape"}
+    return pa.table(plain | {"wkb": pa.array(shapely.to_wkb(columns["shape"]), pa.binary())})
+
+
+def append_shapes(con: DuckDBPyConnection, table: str, arrow_rows: pa.Table) -> None:
+    con.execute(f"""
+        INSERT INTO {table} BY NAME
+        SELECT * EXCLUDE wkb, ST_GeomFromWKB(wkb) AS geom FROM arrow_rows
+        ORDER BY ST_XMin(geom), ST_YMin(geom)
+    """)
