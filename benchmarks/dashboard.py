@@ -2,7 +2,8 @@
 
     python -m benchmarks.dashboard [REPEATS]
 
-A time runs from the click until the script has finished and the browser has drawn a frame.
+A time runs from the click until the script has finished and every chart and map is drawn.
+Without a graphics card, most of it is Chromium's software rendering.
 """
 
 import shutil
@@ -11,6 +12,7 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -49,24 +51,27 @@ def city() -> Path:
 
 
 def actions(tab: Visit, turn: int) -> Iterator[tuple[str, Callable[[], object]]]:
+    """Only the calls are timed, not what lies between them."""
     page = tab.page
-
-    def click(role: str, name: str) -> Callable[[], None]:
-        return page.get_by_role(role, name=name).first.click
-
-    def search() -> None:
-        page.get_by_label("Search", exact=True).fill(f"09991000000000{10 + turn}")
-        page.keyboard.press("Enter")
-
     for title in PAGES:
-        yield f"page {title}", click("link", title)
+        yield f"page {title}", partial(tab.go, title)
         if title == "Floors":
-            yield "colour the map", click("radio", "Disagreement")
-            yield "select a building", search
+            yield "colour the map", partial(tab.choose, "Colour by", "disagreement")
+            yield "search an id", partial(tab.fill, "Search", f"09991000000000{10 + turn}")
+            yield "whole city", partial(tab.press, "Whole city")
+            tab.point_at_map()
+            yield "click the map", tab.click_map  # a building of the demo, a square of the city
+            yield "search an address", partial(tab.fill, "Search", f"{101 + turn} street")
+            page.get_by_role("button", name="Filters").click()
+            yield "filter", partial(tab.after, page.get_by_text("Only where the record").click)
+            page.keyboard.press("Escape")
         elif title == "Review":
-            yield "open a flag", page.locator(".st-key-queue button").nth(1 + turn % 8).click
-            yield "decide", click("button", "Needs a visit")
-            yield "undo", click("button", "Undo")
+            flag = page.locator(".st-key-queue button").nth(1 + turn % 8)
+            yield "open a flag", partial(tab.after, flag.click)
+            yield "decide", partial(tab.press, "Needs a visit")
+            yield "undo", partial(tab.press, "Undo")
+        elif title == "SQL":
+            yield "run a query", partial(tab.press, "Run")
 
 
 def measure(warehouse: Path, repeats: int) -> dict[str, list[float]]:
@@ -74,14 +79,16 @@ def measure(warehouse: Path, repeats: int) -> dict[str, list[float]]:
     with TemporaryDirectory() as scratch, launch_browser() as browser:
         server = Server(shutil.copy(warehouse, scratch))
         try:
-            tab = Visit(browser, server)
+            tab = Visit(browser, server, (1440, 900))
             start = time.perf_counter()
             tab.open("overview")
+            tab.drawn()
             seconds["open the dashboard"].append(time.perf_counter() - start)
             for turn in range(1 + repeats):
                 for name, act in actions(tab, turn):
                     start = time.perf_counter()
-                    tab.after(act)
+                    act()
+                    tab.drawn()
                     tab.page.evaluate("new Promise(requestAnimationFrame)")
                     seconds[name].append(time.perf_counter() - start)
                 tab.open("overview")  # a new session, so that each turn starts alike

@@ -75,11 +75,12 @@ def main() -> None:
     )
     st.session_state["pages"] = dict(zip(PAGES, pages, strict=True))
     st.sidebar.caption(text.plain(twin.path.name))
-    st.navigation([home, *pages]).run()
+    page = st.navigation([home, *pages])
+    page.run()
     st.session_state["just_drawn"] = True
     watch(twin)
     # Scripts that drive the browser wait for this to change.
-    st.sidebar.html(f'<span data-run="{time.monotonic_ns()}"></span>')
+    st.sidebar.html(f'<span data-run="{time.monotonic_ns()}" data-page="{page.title}"></span>')
 
 
 main()

@@ -13,6 +13,8 @@ from dashboard import maps, shell, theme
 LEFT_OUT = "#dde3e7"
 MATTE = {"ambient": 0.72, "diffuse": 0.36, "shininess": 1, "specularColor": [0, 0, 0]}
 
+ON_TOP = {"depthCompare": "always"}  # a tall neighbour must not hide the mark
+
 city_of = shell.cached(read_city)
 
 
@@ -59,6 +61,7 @@ def deck(
                 get_color=red,
                 get_width=0.3,
                 width_min_pixels=2.5,
+                parameters=ON_TOP,
                 billboard=True,
             ),
             pydeck.Layer(
@@ -69,8 +72,9 @@ def deck(
                 get_fill_color=red,
                 radius_min_pixels=7,
                 radius_max_pixels=7,
+                parameters=ON_TOP,
                 billboard=True,
             ),
         ]
-    view = pydeck.ViewState(**asdict(camera), pitch=48, bearing=-18, max_zoom=22)
+    view = pydeck.ViewState(**asdict(camera), max_zoom=22)
     return maps.deck(layers, view, "{label}", on_earth=city.transformer is not None)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from citytwin import CitytwinError, Twin
-from citytwin.browse.flags import DECIDED, FLOOR_KINDS, Flag, name_of
+from citytwin.browse.flags import DECIDED, Flag, answers, name_of
 from dashboard import text
 
 
@@ -17,7 +17,7 @@ def controls(twin: Twin, flag: Flag) -> None:
             "Your name",
             key="reviewer",
             max_chars=100,
-            placeholder="Else your login name",
+            placeholder="If empty, your login name",
             on_change=_remember_name,
         )
         note.text_input("Note", key=f"note {key}", max_chars=1000, placeholder="Optional")
@@ -33,7 +33,8 @@ def controls(twin: Twin, flag: Flag) -> None:
                     args=(twin, flag, decision),
                 )
 
-            if flag["kind"] in FLOOR_KINDS:
+            wrong, right = answers(flag)
+            if flag["topic"] == "floors":
                 start = min(flag["floors"] or 1, 200)
                 floors = st.number_input(
                     "Floors",
@@ -44,10 +45,9 @@ def controls(twin: Twin, flag: Flag) -> None:
                     label_visibility="collapsed",
                     width=130,
                 )
-                button(f"Correct it to {floors}", "correct", "edit")
-            else:
-                button("The flag is right", "correct", "edit")
-            button("Record is right", "confirm", "check")
+                wrong = f"Correct it to {floors}"
+            button(wrong, "correct", "edit")
+            button(right, "confirm", "check")
             button("Needs a visit", "visit", "directions_walk")
             if flag["status"] in DECIDED:
                 button("Undo its decision", "undo", "undo")
@@ -81,9 +81,10 @@ def _decide(twin: Twin, flag: Flag, decision: str) -> None:
         return
     done = [other for other in state.get("done", []) if other["flag_id"] != key]
     state["done"] = done if decision == "undo" else [*done, flag]
+    wrong, right = answers(flag)
     outcome = {
-        "correct": f"corrected to {floors}" if floors else "the flag is right",
-        "confirm": "the record is right",
+        "correct": f"corrected to {floors}" if floors else wrong.lower(),
+        "confirm": right.lower(),
         "visit": "needs a visit",
         "undo": "the decision is undone",
     }

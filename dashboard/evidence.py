@@ -6,9 +6,9 @@ import pandas as pd
 import shapely
 import streamlit as st
 
-from citytwin import Twin
+from citytwin import CitytwinError, Twin
 from citytwin.browse.city import known, title_of, whole
-from citytwin.browse.evidence import MARGIN, floor_levels, read_explainer, side_view
+from citytwin.browse.evidence import MARGIN, floor_levels, in_words, read_explainer, side_view
 from citytwin.browse.state import Busy
 from citytwin.explain import Explanation
 from dashboard import shell, text, theme
@@ -71,6 +71,9 @@ def side(twin: Twin, outline: shapely.Geometry, building: pd.Series | None, pixe
         st.session_state["waiting"] = True
         text.write("The side view will appear when the warehouse is free again.", "muted")
         return
+    except CitytwinError as error:  # such as a linked scan that was moved
+        text.write(error, "warning")
+        return
     if view.points.empty and not height:
         text.write("No scan covers it and it has no height, so there is no side view.", "muted")
         return
@@ -88,7 +91,7 @@ def side(twin: Twin, outline: shapely.Geometry, building: pd.Series | None, pixe
         "scale": {"nice": False, "padding": 8},
     }
     layers: list[dict[str, Any]] = []
-    legend = {} if view.points.empty else {"scan of the building": theme.INK}
+    legend = {part: colour for part, colour in PARTS.items() if part in set(view.points["part"])}
 
     def add(rows: list[dict[str, Any]], mark: dict[str, Any], **more: Any) -> None:
         encoding = {"x": {"field": "along", **x}, "y": {"field": "up", **y}, **more}
@@ -138,7 +141,7 @@ def reasons(twin: Twin, building: pd.Series) -> None:
         return
     why, alike = st.tabs([f"Why {whole(building['floors'])}?", "Alike buildings"])
     with why:
-        steps = [(cause.replace("_", " "), f"{n:+.2f}") for cause, n in explanation.main_effects(5)]
+        steps = [(in_words(cause), f"{n:+.2f}") for cause, n in explanation.main_effects(5)]
         first = (explanation.basis, f"{explanation.start:.2f}")
         text.ledger([first, *steps, ("Floors before rounding", f"{building['floors_exact']:.2f}")])
         st.caption(f"Method: {text.plain(building['method'])}.")

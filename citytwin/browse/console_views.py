@@ -19,7 +19,7 @@ EXAMPLES = {  # title: the table it needs, the query
     "Records to check first": (
         "record_flags",
         """SELECT address, round(score, 2) AS score, status, reason, record_flags.geom
-FROM record_flags JOIN buildings USING (building_id)
+FROM record_flags LEFT JOIN buildings USING (building_id)
 ORDER BY score DESC
 LIMIT 100""",
     ),

@@ -1,5 +1,6 @@
 """What speaks for a building's floors: its points seen from the side, and the model's reasons."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,17 @@ MARGIN = 3.0  # m around the footprint
 MOST_POINTS = 1200
 MOST_LINES = 60
 NOISE_CLASSES = (7, 18)
+PLAINER = {  # than the names of the features
+    r"^use: use_class (.*), use \1$": r"use: \1",
+    r"^use: use_class (.*), use (.*)": r"use: \2 (\1)",
+    r"height_max ([-\d.]+)": r"highest \1 m",
+    r"height_p50 ([-\d.]+)": r"median \1 m",
+    r"height_min ([-\d.]+)": r"lowest \1 m",
+    r"^(footprint|net_area): (?:area )?([\d.]+)": r"\1: \2 m²",
+    r"perimeter ([\d.]+)": r"\1 m around",
+    r"alike_height ([\d.]+).*": r"\1 m high",
+    "_": " ",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +65,12 @@ def floor_levels(height: float | None, floors: float | None) -> list[float]:
     if not height or not floors or not known(height) or not 1 <= floors <= MOST_LINES:
         return []
     return np.linspace(0, height, int(floors) + 1)[1:].tolist()
+
+
+def in_words(cause: str) -> str:
+    for pattern, words in PLAINER.items():
+        cause = re.sub(pattern, words, cause)
+    return cause
 
 
 def read_explainer(twin: Twin) -> Explainer:

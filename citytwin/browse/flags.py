@@ -20,11 +20,24 @@ STATUSES = {
 }
 TO_DO = ("new", "open", "reopened")
 DECIDED = ("visit", "dismissed", "corrected")
-# The other kinds doubt something else than a number of floors.
-FLOOR_KINDS = ("impossible", "contradictory", "unlikely", "doubtful_measurement")
+KINDS = {
+    "impossible": "Impossible floors",
+    "contradictory": "Records contradict",
+    "unlikely": "Unlikely floors",
+    "doubtful_measurement": "Doubtful height",
+    "storeys": "IFC model disagrees",
+    "demolished": "Seems demolished",
+    "unregistered": "Seems unregistered",
+    "net_area": "Unlikely net area",
+}
+ANSWERS = {  # to a flag that is not about floors: the words for `correct` and for `confirm`
+    "demolished": ("It is gone", "It still stands"),
+    "unregistered": ("It should be registered", "Nothing to register"),
+    "net_area": ("The area is wrong", "Record is right"),
+}
 READ_AHEAD = 200  # flags, enough to go on reviewing through a long build
 
-Flag = dict[str, Any]  # a row of record_flags, with address, recorded_floors and floors
+Flag = dict[str, Any]  # a row of record_flags, with topic, address, recorded_floors and floors
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,11 +96,15 @@ def corrections_file(path: Path, extension: str) -> bytes:
 
 
 def name_of(flag: Flag) -> str:
-    return flag["address"] or flag["building_id"] or "A place without a record"
+    return flag["address"] or flag["building_id"] or f"A structure of {flag['geom'].area:,.0f} m²"
+
+
+def answers(flag: Flag) -> tuple[str, str]:
+    return ANSWERS.get(flag["kind"], ("The flag is right", "Record is right"))
 
 
 def kind_name(kind: str) -> str:
-    return kind.replace("_", " ").capitalize()
+    return KINDS.get(kind, kind.replace("_", " ").capitalize())
 
 
 def _flags(twin: Twin, condition: str, parameters: list[Any], skip: int = 0) -> list[Flag]:
@@ -101,7 +118,10 @@ def _flags(twin: Twin, condition: str, parameters: list[Any], skip: int = 0) -> 
             FROM buildings SEMI JOIN chosen USING (building_id)
             JOIN floor_predictions USING (building_id)
         )
-        FROM chosen LEFT JOIN facts USING (building_id) ORDER BY score DESC, flag_id
+        FROM chosen
+        JOIN (SELECT flag_id, topic FROM known_flags) USING (flag_id)
+        LEFT JOIN facts USING (building_id)
+        ORDER BY score DESC, flag_id
     """
     return _records(twin.sql(query, parameters))
 

@@ -6,6 +6,7 @@ import pandas as pd
 
 from citytwin.browse.state import filled_tables, reading
 from citytwin.status import Status, read_status
+from citytwin.steps import WRITER
 from citytwin.twin import Twin
 from warehouse.sql import scalar
 
@@ -25,7 +26,10 @@ KINDS = {
     "ifc": "Rooms from IFC",
     "functions": "Room functions",
     "model": "Floor model",
+    "flood": "Flood depths",
 }
+PARTS = {"floors": "Floors and flags", "objects": "Street objects", "spaces": "Rooms"}
+STATES = ("up to date", "stale", "not built")  # the worst last
 TALLEST_BAR = 12  # floors: this bar also holds all that are taller
 
 
@@ -36,6 +40,7 @@ class Summary:
     floors: pd.DataFrame  # floors, buildings
     records: int  # that have a prediction
     agreeing: int
+    flagged_rooms: int
     rejects: pd.DataFrame  # the commonest causes in each file
 
     @property
@@ -51,10 +56,21 @@ class Summary:
         rows = [(table, state, self.status.built.get(table, 0)) for table, state in states.items()]
         return pd.DataFrame(rows, columns=["Table", "State", "Rows"])
 
+    @property
+    def parts(self) -> pd.DataFrame:
+        """Each target of `build`, in the state of its worst table."""
+        built = self.built
+        states = built["State"].groupby([WRITER[table].target for table in built["Table"]])
+        rows = [
+            (PARTS.get(target, target), max(each, key=STATES.index), len(each))
+            for target, each in states
+        ]
+        return pd.DataFrame(rows, columns=["Results", "State", "Tables"])
+
 
 def read_summary(twin: Twin) -> Summary:
     filled = filled_tables(twin)
-    floors, records, agreeing = pd.DataFrame(), 0, 0
+    floors, records, agreeing, flagged_rooms = pd.DataFrame(), 0, 0, 0
     with reading(twin) as con:
         status = read_status(con, twin.path)
         counts = {
@@ -71,9 +87,11 @@ def read_summary(twin: Twin) -> Summary:
                 SELECT count(floors = recorded_floors), count(*) FILTER (floors = recorded_floors)
                 FROM floor_predictions
             """).fetchall()
+        if "space_flags" in filled:
+            flagged_rooms = scalar(con, "SELECT count(DISTINCT space_id) FROM space_flags")
         rejects = con.sql("""
             SELECT parse_filename(path) AS "File", min(reason) AS "For example", count(*) AS "Rows"
             FROM rejects JOIN sources USING (source_id)
             GROUP BY path, cause ORDER BY 3 DESC, 1, 2 LIMIT 8
         """).df()
-    return Summary(status, counts, floors, records, agreeing, rejects)
+    return Summary(status, counts, floors, records, agreeing, flagged_rooms, rejects)

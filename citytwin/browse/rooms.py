@@ -8,6 +8,7 @@ import shapely
 from citytwin.browse.state import reading
 from citytwin.queries import as_frame
 from citytwin.twin import Twin
+from warehouse.room_names import plain_name
 from warehouse.schema import existing_tables
 from warehouse.sql import literal
 
@@ -20,7 +21,9 @@ BUILT = {  # a step may have been skipped, and rooms can be drawn before any has
     "space_functions": ["function"],
     "space_suggestions": ["suggested_function"],
 }
-TITLE = f"coalesce(nullif(concat_ws(' ', name, nullif(long_name, name)), ''), '{UNNAMED}')"
+TITLE = f"""coalesce(
+    nullif(concat_ws(' ', if(contains(long_name, name), NULL, name), long_name), ''), '{UNNAMED}'
+)"""
 STOREY = f"coalesce(storey, '{NO_STOREY}')"
 
 
@@ -36,7 +39,7 @@ class Model:
 class Clusters:
     profiles: pd.DataFrame
     curves: pd.DataFrame  # mean similarity to the exemplar of the `nearest` so many rooms
-    make_up: pd.DataFrame  # rooms by cluster and name
+    make_up: pd.DataFrame  # rooms by cluster and name, without its numbering
 
 
 def models(twin: Twin) -> list[str]:
@@ -106,14 +109,17 @@ def read_clusters(twin: Twin) -> Clusters:
             QUALIFY nearest <= {CURVE_ROOMS} ORDER BY ALL
         """).df()
         make_up = con.sql(f"""
-            WITH named AS (
-                SELECT cluster_id, unnest(names, recursive := true),
-                    least(generate_subscripts(names, 1), {MOST_NAMES + 1}) AS place
-                FROM space_cluster_profiles
+            WITH given AS (
+                SELECT cluster_id, unnest(names, recursive := true) FROM space_cluster_profiles
+            ),
+            named AS (  -- Office 1.01 and Office 1.02 are one name
+                SELECT cluster_id, {plain_name("name")} AS plain, sum(rooms) AS alike,
+                    row_number() OVER (PARTITION BY cluster_id ORDER BY alike DESC, plain) AS rank
+                FROM given GROUP BY 1, 2
             )
-            SELECT cluster_id, place,
-                if(place > {MOST_NAMES}, '{OTHER_NAMES}', coalesce(name, '{UNNAMED}')) AS name,
-                sum(rooms)::INTEGER AS rooms
+            SELECT cluster_id, least(rank, {MOST_NAMES + 1}) AS place,
+                if(rank > {MOST_NAMES}, '{OTHER_NAMES}', coalesce(plain, '{UNNAMED}')) AS name,
+                sum(alike)::INTEGER AS rooms
             FROM named GROUP BY 1, 2, 3 ORDER BY ALL
         """).df()
     return Clusters(profiles, curves, make_up)

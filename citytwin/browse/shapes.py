@@ -25,6 +25,8 @@ class Camera:
     longitude: float
     latitude: float
     zoom: float
+    pitch: float = 48
+    bearing: float = -18
 
 
 def blocks(city: City, positions: np.ndarray, scale: Scale, passing: np.ndarray) -> list[Shape]:
@@ -88,7 +90,7 @@ def squares(city: City, grid: Grid, scale: Scale, passing: np.ndarray) -> list[S
     corners = grid.centres[:, None] + 0.46 * grid.side * CORNERS
     rings = city.degrees(corners.reshape(-1, 2)).reshape(-1, 1, 4, 2).tolist()
     classes = np.where(counts > 0, scale.classify(means), -1)
-    heights = 0.07 * np.ptp(grid.centres, axis=0).max() * np.sqrt(counts / max(counts.max(), 1))
+    heights = 1.5 * grid.side * np.sqrt(counts / max(counts.max(), 1))
     return [
         {
             "rings": rings[n],

@@ -1,14 +1,16 @@
 """The city in 3D, and the evidence for one building."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import streamlit as st
 
 from citytwin import Twin
 from citytwin.browse import shapes
-from citytwin.browse.city import City, Filters, title_of
+from citytwin.browse.city import City, Filters, title_of, whole
 from citytwin.browse.colourings import Colouring
-from citytwin.browse.flags import STATUSES, flags_of
+from citytwin.browse.flags import STATUSES, flags_of, kind_name
 from citytwin.browse.state import Busy
 from dashboard import city_map, evidence, shell, text
 
@@ -32,12 +34,12 @@ def show(twin: Twin) -> None:
     with left:
         with st.container(horizontal=True, horizontal_alignment="distribute"):
             by_name = {colouring.name: colouring for colouring in city.colourings}
-            name = st.segmented_control(
+            name = st.selectbox(
                 "Colour by",
                 by_name,
-                default=next(iter(by_name)),
-                required=True,
+                format_func=lambda name: f"Colour by {name[0].lower()}{name[1:]}",
                 label_visibility="collapsed",
+                width=320,
             )
             filters = _filters(city)
         _map(twin, city, by_name[name], city.passing(filters), building)
@@ -132,6 +134,8 @@ def _map(
         camera = shapes.camera(city, np.array([place]), MAP_HEIGHT, least_span=240)
     else:
         camera = shapes.camera(city, seen, 0.88 * MAP_HEIGHT)
+    if is_large and place is None:
+        camera = replace(camera, pitch=20, bearing=0)  # north up, to know the city by its shape
     marked = () if building is None else (building["geom"], np.nan_to_num(building["height"]))
     deck = city_map.deck(city, drawn, list(scale.legend.values()), camera, *marked)
     # A new key gives a new camera, and forgets what was clicked.
@@ -165,7 +169,10 @@ def _panel(twin: Twin, building: pd.Series) -> None:
         flags = []
     for flag in flags:
         with st.container(horizontal=True, vertical_alignment="center"):
-            text.write(f"{STATUSES[flag['status']]} flag: {flag['reason']}", "warning")
+            text.write(
+                f"{kind_name(flag['kind'])} ({STATUSES[flag['status']].lower()}): {flag['reason']}",
+                "warning",
+            )
             link = {"flag": flag["flag_id"]}
             st.page_link(
                 st.session_state["pages"]["review"],
@@ -182,13 +189,14 @@ def _introduce(city: City) -> None:
     with st.container(border=True):
         text.write("Click a building" if in_area else "Click a square, then a building", "heading")
         st.caption("You will see its record, its predicted floors, the scan, and the reasons.")
-    doubted = city.rows["record_doubt"].nlargest(6)
-    doubted = doubted[doubted > 0.5]
-    if len(doubted):
+    offered = city.rows["record_doubt"].nlargest(6).loc[lambda doubt: doubt > 0.5]
+    if len(offered):
         st.caption("Or start with a record that the model doubts most:")
+    elif len(offered := city.rows["height"].dropna().nlargest(6)):
+        st.caption("Or start with one of the tallest:")
     with st.container(gap=None):
-        for _, row in city.rows.loc[doubted.index].iterrows():
-            counts = f"recorded {row['recorded_floors']:.0f}, predicted {row['floors']:.0f}"
+        for _, row in city.rows.loc[offered.index].iterrows():
+            counts = f"recorded {whole(row['recorded_floors'])}, predicted {whole(row['floors'])}"
             st.button(
                 f"**{text.plain(title_of(row))}** · {counts}",
                 key=f"doubted {row['building_id']}",

@@ -16,8 +16,8 @@ ABOUT = {
     "districts": "Each district was predicted by a model that saw none of its records.",
     "paper": "A random fifth of cleaned records. This flatters every model: quote the districts.",
     model.BUILD: (
-        "Out-of-fold agreement with the records: no model saw the record that it is compared "
-        "with, but it saw the neighbours', and a record may itself be wrong."
+        "Each building was predicted without its own record. The model did see the neighbours', "
+        "and a record may itself be wrong."
     ),
 }
 
@@ -34,7 +34,9 @@ def show(twin: Twin) -> None:
         return
     found = sources(twin)
     left, right, _ = st.columns([1, 1, 2])
-    source = left.selectbox("Measured on", found, format_func=SOURCES.__getitem__)
+    source = next(iter(found))
+    if len(found) > 1:
+        source = right.selectbox("Measured on", found, format_func=SOURCES.__getitem__)
     kinds = agreement(twin, source)
     if not kinds:
         shell.no_data(
@@ -44,7 +46,7 @@ def show(twin: Twin) -> None:
             "build DB floors",
         )
         return
-    kind = right.selectbox("Buildings", kinds)
+    kind = left.selectbox("Buildings", kinds)
     if caveat := found[source]:
         text.write(f"{caveat} Run citytwin evaluate again.", "warning")
     _headline(kinds[kind], source)
@@ -52,7 +54,7 @@ def show(twin: Twin) -> None:
     if list(found) == [model.BUILD]:
         shell.no_data(
             twin,
-            "For accuracy on whole districts held out, and against the fitted rule, evaluate.",
+            "Accuracy on districts that the model has not seen needs an evaluation.",
             "evaluate DB floors",
         )
     _studies(twin, "paper" if source == "paper" else "districts")

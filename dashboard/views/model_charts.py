@@ -38,10 +38,13 @@ def accuracy(rows: pd.DataFrame) -> Any:
 def by_count(rows: pd.DataFrame) -> Any:
     rows = rows.sort_values("model", key=lambda names: names == MODELS[0])  # ours on top
     base = alt.Chart(rows, height=HEIGHT).encode(
-        alt.X("recorded_floors:Q", title="Recorded floors").axis(tickMinStep=1).scale(nice=False),
+        # Low buildings are most, and one mistyped record must not squeeze them together.
+        alt.X("recorded_floors:Q", title="Recorded floors")
+        .axis(values=[1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100])
+        .scale(type="log", nice=False, padding=10),
         alt.Y("mae:Q", title="Floors off")
         .scale(type="sqrt")
-        .axis(values=[0, 0.25, 1, 2, 5, 10, 20, 50]),
+        .axis(values=[0, 0.5, 2, 5, 10, 20, 50], labelExpr="datum.value", labelOverlap=False),
         BY_MODEL,
         tooltip=["model", "recorded_floors", alt.Tooltip("mae:Q", format=".2f"), RIGHT, COUNT],
     )

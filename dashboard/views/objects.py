@@ -18,6 +18,7 @@ SIMILAR, CAD = "Most similar object", "CAD model"
 OTHER = "#a9b4bc"
 HEIGHT = 430
 MOST_TIPS = 1_000
+MARGIN = 2  # m
 
 catalogue = shell.cached(objects.catalogue)
 groups_at = shell.cached(objects.groups_at)
@@ -96,8 +97,9 @@ def _scan(twin: Twin, things: pd.DataFrame, chosen: int, colours: dict[int, str]
             "Area", AREAS, default="Close by", required=True, label_visibility="collapsed"
         )
     box = objects.box_around(things, chosen, AREAS[area])
-    seen, stage = scan(twin, box), Stage(box)
+    seen = scan(twin, box)
     xyz = seen.points[["x", "y", "z"]].to_numpy()
+    stage = Stage([*xyz[:, :2].min(axis=0) - MARGIN, *xyz[:, :2].max(axis=0) + MARGIN])
     colour = seen.points["object_id"].map(things["group_id"].map(colours).fillna(OTHER))
     size = float(np.clip(150 / np.sqrt(len(xyz) + 1), 1.1, 2.2))
     near = things.loc[seen.points["object_id"].unique()]
@@ -121,7 +123,7 @@ def _scan(twin: Twin, things: pd.DataFrame, chosen: int, colours: dict[int, str]
         ),
     ]
     key = f"scan-{area.split()[0]}-{round(box[0])}-{round(box[1])}"
-    stage.show(layers, key, (680, HEIGHT), "{tip}", pitch=45, bearing=-20, closer=0.45)
+    stage.show(layers, key, (680, HEIGHT), "{tip}", pitch=45, bearing=-20)
     shown = set(near["group_id"])
     legend = {f"Group {id}": colour for id, colour in colours.items() if id in shown}
     text.legend(legend | ({"Other": OTHER} if shown - set(colours) else {}))
@@ -149,7 +151,9 @@ def _overlay(twin: Twin, thing: pd.Series, chosen: int) -> None:
         stage.cloud(other, theme.rgb(theme.AMBER), size if over == SIMILAR else 1),
         stage.cloud(own, theme.rgb(theme.TEAL), size),
     ]
-    stage.show(layers, f"overlay-{chosen}", (430, HEIGHT), pitch=62, bearing=35)
+    across = np.linalg.eigh(np.cov(both[:, :2].T))[1][:, 0]  # seen from nearly its side
+    bearing = math.degrees(math.atan2(*across)) + 20
+    stage.show(layers, f"overlay-{chosen}", (430, HEIGHT), pitch=72, bearing=bearing)
     if over == SIMILAR:
         name, rmse, verdict = f"Object {known[over]:.0f}", thing["most_similar_rmse"], ""
     else:

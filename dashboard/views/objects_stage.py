@@ -9,11 +9,11 @@ import numpy as np
 import pydeck
 import shapely
 import streamlit as st
-from pydeck.bindings.json_tools import default_serialize
 
 from dashboard import maps, text
 
 DEGREES, METRES_A_DEGREE = 0.1, 111_195
+PALEST = 0.55  # the share of white
 PIXELS_AT_ZOOM_0 = 512 * DEGREES / 360
 
 
@@ -35,11 +35,16 @@ class Stage:
         return float(length * self._scale[2])
 
     def cloud(self, points: np.ndarray, colour: list[int], size: float) -> pydeck.Layer:
+        """Points pale towards the lowest, which shows shape. The highest has the colour itself."""
+        low, high = (
+            np.array([points[:, 2].min(), points[:, 2].max()]) - self._origin[2]
+        ) * self._scale[2]
+        pale = f"{PALEST} * ({high:.1f} - this[2]) / {max(high - low, 1):.1f}"
         return pydeck.Layer(
-            "ScatterplotLayer",  # PointCloudLayer would shade the colours of the legend
+            "ScatterplotLayer",  # PointCloudLayer would darken the colours of the legend
             self.place(points),
             get_position="-",
-            get_fill_color=colour,
+            get_fill_color=f"[{', '.join(f'{part} + {255 - part} * {pale}' for part in colour)}]",
             radius_min_pixels=size,
             radius_max_pixels=size,
             billboard=True,
@@ -70,19 +75,15 @@ class Stage:
         key: str,
         size: tuple[int, int],
         tooltip: str = "",
-        closer: float = 0,
         **view: float,
     ) -> None:
         """The bounds fit in `size`, in pixels. Another `key` resets the user's view."""
         pixels = (np.array(size) * 0.9 / self._size).min() * self._size.max()
-        zoom = math.log2(pixels / PIXELS_AT_ZOOM_0) + closer
+        zoom = math.log2(pixels / PIXELS_AT_ZOOM_0)
         start = pydeck.ViewState(0, 0, zoom, max_pitch=85, max_zoom=24, **view)
         for number, layer in enumerate(layers):
             layer.id = f"{layer.type}-{number}"  # random ids would redraw all at every click
         deck = maps.deck(layers, start, tooltip, on_earth=False)
-        # pydeck indents its JSON, which makes it three times larger and far slower to write.
-        compact = json.dumps(deck, default=default_serialize, separators=(",", ":"))
-        deck.to_json = lambda: compact
         with st.container(key=key):
             st.pydeck_chart(deck, height=size[1], key=f"{key}-deck")
 

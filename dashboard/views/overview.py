@@ -7,6 +7,7 @@ from citytwin.browse.colourings import COLOURINGS
 from citytwin.browse.flags import STATUSES, TO_DO, Tally, kind_name, read_tally
 from citytwin.browse.overview import TALLEST_BAR, Summary, read_summary
 from dashboard import shell, text, theme
+from warehouse.messages import counted
 
 STATUS_COLOURS = {
     "new": theme.AMBER,
@@ -60,19 +61,26 @@ def _next(twin: Twin, summary: Summary, tally: Tally | None) -> None:
     if status.next_command:
         what = "Some results are not built yet." if status.unbuilt_tables else "Load a city first."
         if status.stale:
-            what = "Files have changed since the last build, so some results are stale."
+            what = "Some results are older than the latest files or decisions."
         command = status.next_command.removeprefix("citytwin ").replace(
             f" {twin.path.name}", " DB", 1
         )
         shell.no_data(twin, what, command)
     elif tally and (waiting := tally.count(TO_DO)):
-        with st.container(horizontal=True, vertical_alignment="center", key="next"):
-            doubts = "1 record is" if waiting == 1 else f"{waiting:,} records are"
-            st.markdown(
-                f"**Next:** {doubts} in doubt, and waiting for a decision.", width="stretch"
-            )
-            if st.button("Start reviewing", type="primary", icon=":material/arrow_forward:"):
-                st.switch_page(st.session_state["pages"]["review"])
+        _invite(f"Decide {counted(waiting, 'flag')} on the records.", "Start reviewing", "review")
+    elif summary.flagged_rooms:
+        _invite(
+            f"Check {counted(summary.flagged_rooms, 'flagged room')}.", "See the rooms", "rooms"
+        )
+    elif shell.has(twin, "objects"):
+        _invite("See what stands in the street.", "See the objects", "objects")
+
+
+def _invite(task: str, label: str, page: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", key="next"):
+        st.markdown(f"**Next:** {task}", width="stretch")
+        if st.button(label, type="primary", icon=":material/arrow_forward:"):
+            st.switch_page(st.session_state["pages"][page])
 
 
 def _floors_chart(summary: Summary) -> None:
@@ -101,7 +109,7 @@ def _floors_chart(summary: Summary) -> None:
         "mark": {"type": "text", "dy": -8, "color": theme.MUTED},
         "encoding": {"text": {"field": "buildings", "format": ","}},
     }
-    st.vega_lite_chart(rows, {"encoding": encoding, "layer": [bars, numbers]}, height=200)
+    st.vega_lite_chart(rows, {"encoding": encoding, "layer": [bars, numbers]}, height=230)
 
 
 def _flags_chart(tally: Tally) -> None:
@@ -122,7 +130,9 @@ def _flags_chart(tally: Tally) -> None:
         "color": {"field": "status", "scale": scale, "legend": None},
     }
     mark = {"type": "bar", "height": {"band": 0.7}}
-    st.vega_lite_chart(rows, {"mark": mark, "encoding": encoding}, height=165)
+    st.vega_lite_chart(
+        rows, {"mark": mark, "encoding": encoding}, height=max(195, 26 * len(tally.kinds) + 30)
+    )
     text.legend(colours)
 
 
@@ -140,8 +150,12 @@ def _inventory(summary: Summary) -> None:
     with built:
         st.subheader("Built", anchor=False)
         if len(summary.built):
-            text.table(summary.built, thousands=True)
+            text.table(summary.parts)
+            with st.expander("Every table"):
+                text.table(summary.built, thousands=True)
         st.caption(f"Last build: {status.built_at} UTC" if status.built_at else "No build yet.")
+        for line in status.review_lines:
+            text.write(line, "muted")
     with rejected:
         st.subheader("Rejected", anchor=False)
         if status.rejected:

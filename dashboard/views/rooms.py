@@ -3,6 +3,7 @@
 import textwrap
 from itertools import cycle
 
+import numpy as np
 import pandas as pd
 import pydeck
 import shapely
@@ -15,7 +16,8 @@ from dashboard.views import rooms_clusters
 from dashboard.views.objects_stage import Stage, inert
 
 COLOURINGS = {"Cluster": "cluster_id", "Function": "function"}
-LABEL_WIDTH = 12  # characters
+LABEL_WIDTH = 10  # characters
+OPACITY = 130  # of 255, so that labels can be read on any colour
 
 models = shell.cached(rooms.models)
 read_model = shell.cached(rooms.read_model)
@@ -76,7 +78,7 @@ def _plan(everywhere: pd.DataFrame, storey: str, by: str, lines: list[shapely.Li
     bounds = shapely.total_bounds(drawn["footprint"].to_numpy())
     stage, ink = Stage(bounds), theme.rgb(theme.INK)
     fields = [
-        {"fill": [*fill, 130], "tip": inert(_tip(room))}
+        {"fill": [*fill, OPACITY], "tip": inert(_tip(room))}
         for fill, (_, room) in zip(fills, drawn.iterrows(), strict=True)
     ]
     exemplars = drawn.loc[drawn["is_exemplar"].eq(True), "centre"]
@@ -109,7 +111,8 @@ def _plan(everywhere: pd.DataFrame, storey: str, by: str, lines: list[shapely.Li
         _labels(stage, drawn),
     ]
     stage.show(layers, f"plan-{abs(hash(tuple(bounds)))}", (1130, 440), "{tip}")
-    text.legend(legend | ({"Unknown": theme.GREY} if values.isna().any() else {}))
+    legend |= {"Unknown": theme.GREY} if values.isna().any() else {}
+    text.legend({name: f"{colour}{OPACITY:x}" for name, colour in legend.items()})
     shapeless = len(on_storey) - len(drawn)
     st.caption(
         "Lines join rooms that one can walk between. A white dot marks a cluster's exemplar, and a "
@@ -119,10 +122,12 @@ def _plan(everywhere: pd.DataFrame, storey: str, by: str, lines: list[shapely.Li
 
 def _labels(stage: Stage, drawn: pd.DataFrame) -> pydeck.Layer:
     """Each is sized to fit its room, so the small ones appear as one zooms in."""
-    west, _, east, _ = shapely.bounds(drawn["footprint"].to_numpy()).T
+    west, south, east, north = shapely.bounds(drawn["footprint"].to_numpy()).T
     places = stage.place(shapely.get_coordinates(drawn["centre"].to_numpy()))
+    characters = np.where(east - west > 4 * (north - south), 3 * LABEL_WIDTH, LABEL_WIDTH)
     labels = [
-        textwrap.wrap(label, LABEL_WIDTH, max_lines=2, placeholder="…") for label in drawn["label"]
+        textwrap.wrap(label, most, max_lines=3, placeholder="…", break_long_words=False)
+        for label, most in zip(drawn["label"], characters.tolist(), strict=True)
     ]
     rows = [
         {

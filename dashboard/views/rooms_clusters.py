@@ -34,7 +34,8 @@ def show(twin: Twin) -> None:
         "model": config.TextColumn("Model"),
         "storey": config.TextColumn("Storey"),
         "median_area": config.NumberColumn("Median area", format="%.0f m²"),
-        "description": config.TextColumn("What sets it apart", width=620),
+        "main_function": config.TextColumn("Mostly"),
+        "description": config.TextColumn("What sets it apart", width=520),
     }
     if found.profiles["model"].nunique() == 1:
         del columns["model"]
@@ -64,20 +65,20 @@ def show(twin: Twin) -> None:
     totals = make_up.groupby("name")["rooms"].sum().sort_values(ascending=False, kind="stable")
     names = [name for name in totals.index if name != rooms.OTHER_NAMES][:NAMES_IN_COLOUR]
     shown = make_up["name"].where(make_up["name"].isin(names), rooms.OTHER_NAMES)
-    make_up = make_up.assign(shown=shown)
+    make_up, colours = make_up.assign(shown=shown), [*names, rooms.OTHER_NAMES]
     with right:
         card(
             "Make-up by name",
-            "What the models call the rooms of each cluster. Point at a grey part for its name.",
+            "What the models call the rooms of each cluster, less their numbers.",
             alt.Chart(make_up, height=340)
             .mark_bar(stroke="white", strokeWidth=1)
             .encode(
-                alt.X("rooms:Q", title="Rooms").axis(tickMinStep=1),
+                alt.X("rooms:Q", title="Share of its rooms").stack("normalize"),
                 alt.Y("cluster_id:O", title="Cluster"),
                 alt.Order("place:Q"),
-                alt.Color("shown:N", title=None).scale(
-                    domain=[*names, rooms.OTHER_NAMES], range=[*PALETTE[: len(names)], theme.GREY]
-                ),
+                alt.Color("shown:N", title=None)
+                .legend(rowPadding=2, values=sorted(set(shown), key=colours.index))
+                .scale(domain=colours, range=[*PALETTE[: len(names)], theme.GREY]),
                 tooltip=["name", "rooms"],
             ),
         )

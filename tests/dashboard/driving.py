@@ -1,5 +1,6 @@
 """A dashboard in a process of its own, and a browser tab on it."""
 
+import itertools
 import shutil
 import socket
 import subprocess
@@ -12,6 +13,28 @@ from urllib.parse import urlsplit
 from playwright.sync_api import expect, sync_playwright
 
 PATIENCE = 90  # seconds: CI machines are busy
+AROUND = [(x * far, y * far) for far in (0, 12, 25, 50) for x, y in ((-1, -0.36), (0, 1), (1, 0))]
+DRAWN = """() => {
+    const maps = [...document.querySelectorAll('[data-testid="stDeckGlJsonChart"]')];
+    const painted = map => {
+        const canvas = map.querySelector("canvas");
+        const small = new OffscreenCanvas(64, 64).getContext("2d", {willReadFrequently: true});
+        if (canvas?.width && canvas.height) small.drawImage(canvas, 0, 0, 64, 64);
+        return small.getImageData(0, 0, 64, 64).data.some(value => value);
+    };
+    const charts = [...document.querySelectorAll('[data-testid="stVegaLiteChart"]')];
+    return !document.querySelector('[data-testid="stSkeleton"]')
+        && charts.every(chart => chart.querySelector(".marks")) && maps.every(painted);
+}"""
+# The map times a press by Date.now(), and on a busy machine would take a click for a long one.
+TAP = """([clientX, clientY]) => {
+    const target = document.elementFromPoint(clientX, clientY), clock = Date.now, now = clock();
+    const event = {clientX, clientY, bubbles: true, pointerId: 1, pointerType: "mouse"};
+    Date.now = () => now;
+    target.dispatchEvent(new PointerEvent("pointerdown", {...event, buttons: 1}));
+    target.dispatchEvent(new PointerEvent("pointerup", event));
+    Date.now = clock;
+}"""
 expect.set_options(timeout=PATIENCE * 1000)
 
 
@@ -50,9 +73,10 @@ class Server:
 class Visit:
     """`page` is Playwright's. Requests to other hosts are noted in `foreign`, and never sent."""
 
-    def __init__(self, browser, server, height=900):
+    def __init__(self, browser, server, size=(1100, 800)):
         self.server, self.requests, self.foreign, self.errors = server, [], [], []
-        self.page = browser.new_context(viewport={"width": 1440, "height": height}).new_page()
+        viewport = dict(zip(("width", "height"), size, strict=True))
+        self.page = browser.new_context(viewport=viewport, reduced_motion="reduce").new_page()
         self.page.set_default_timeout(PATIENCE * 1000)
         self.page.route(lambda url: not self._is_ours(url), lambda route: route.abort())
         self.page.on("request", self._note)
@@ -76,23 +100,56 @@ class Visit:
 
     def open(self, path):
         self.page.goto(f"{self.server.url}/{path}")
-        self.page.locator("[data-run]").wait_for(state="attached")
-        self.settle()
+        self._wait_for_run("[data-run]")
 
     def go(self, title):
         """To another page by the menu, which is quicker than `open`."""
         self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
-        self.page.get_by_role("heading", name=title, level=1).wait_for()
-        self.settle()
+        self._wait_for_run(f'[data-run][data-page="{title}"]')
 
     def after(self, act):
         """Do something that runs the script, and wait until that run has drawn the page."""
         before = self.page.locator("[data-run]").last.get_attribute("data-run")
         act()
-        self.page.locator(f'[data-run]:not([data-run="{before}"])').wait_for(state="attached")
-        self.settle()
+        self._wait_for_run(f'[data-run]:not([data-run="{before}"])')
 
-    def settle(self):
-        """Wait until the script has run, and note any exception that it shows."""
+    def press(self, name):
+        self.after(self.page.get_by_role("button", name=name).first.click)
+
+    def fill(self, label, value):
+        self.page.get_by_label(label, exact=True).fill(value)
+        self.after(lambda: self.page.keyboard.press("Enter"))
+
+    def choose(self, label, option):
+        self.page.get_by_role("combobox", name=label).click()
+        self.after(self.page.get_by_role("option", name=option).first.click)
+
+    def drawn(self):
+        """Wait until every chart has marks, and every map has painted something."""
+        self.page.wait_for_function(DRAWN, polling=100)
+
+    def point_at_map(self, words=""):
+        """Move out from the middle of the first map until a tooltip with these words shows."""
+        self.drawn()
+        chart = self.page.get_by_test_id("stDeckGlJsonChart").first
+        chart.scroll_into_view_if_needed()
+        box, tooltip = chart.bounding_box(), chart.locator(".deck-tooltip", has_text=words)
+        deadline = time.monotonic() + PATIENCE
+        for right, down in itertools.cycle(AROUND):
+            self._pointer = box["x"] + box["width"] / 2 + right, box["y"] + box["height"] / 2 + down
+            self.page.mouse.move(*self._pointer)
+            for _ in range(3):  # the map looks under the pointer when it next draws
+                self.page.evaluate("new Promise(requestAnimationFrame)")
+            if tooltip.is_visible():
+                return tooltip.inner_text()
+            assert time.monotonic() < deadline, f"No tooltip with {words!r} on {self.page.url}"
+
+    def click_map(self):
+        """Where `point_at_map` left the pointer."""
+        self.after(lambda: self.page.evaluate(TAP, self._pointer))
+
+    def _wait_for_run(self, mark):
+        crash = self.page.get_by_test_id("stException")
+        self.page.locator(mark).or_(crash).first.wait_for(state="attached")
         self.page.locator('[data-test-script-state="notRunning"]').wait_for()
-        self.errors += self.page.get_by_test_id("stException").all_inner_texts()
+        assert not crash.count(), f"{self.page.url} crashed: see the server's output."
