@@ -103,8 +103,9 @@ def test_overlays_lie_on_their_object(town):
     for id in (things.index[earlier][0], things.index[~earlier][0]):
         own, other = objects.over_most_similar(town, int(id))
         apart = [KDTree(a).query(b)[0] for a, b in ((own, other), (other, own))]
-        rmse = max(np.sqrt(np.mean(each**2)) for each in apart)
-        assert rmse == pytest.approx(things.loc[id, "most_similar_rmse"], abs=0.01)
+        # The motion is the best one for the direction that gave the dissimilarity.
+        stored = pytest.approx(things.loc[id, "most_similar_rmse"], abs=1e-3)
+        assert stored in [np.sqrt(np.mean(each**2)) for each in apart]
     own, surface = objects.over_cad_model(town, int(things["rmse"].idxmin()))
     assert KDTree(surface).query(own)[0].mean() < 0.07
 
@@ -149,8 +150,8 @@ def test_a_similarity_curve_is_the_running_mean_from_the_nearest_room(twin):
         space_clusters="""SELECT 1 AS cluster_id, space_id = 'a' AS is_exemplar, *
             FROM (VALUES ('a', 0), ('b', -5), ('c', -1)) t(space_id, similarity)""",
         space_cluster_profiles="SELECT 1 AS cluster_id, "
-        "[{name: 'WC', rooms: 2}, {name: NULL, rooms: 1}] AS names",
+        "[{name: 'WC 1', rooms: 1}, {name: 'WC 2', rooms: 1}, {name: NULL, rooms: 1}] AS names",
     )
     found = rooms.read_clusters(twin)
     assert found.curves["similarity"].tolist() == [-1, -3]
-    assert found.make_up.to_numpy().tolist() == [[1, 1, "WC", 2], [1, 2, "Unnamed", 1]]
+    assert found.make_up.to_numpy().tolist() == [[1, 1, "wc", 2], [1, 2, "Unnamed", 1]]

@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -35,6 +35,7 @@ TAP = """([clientX, clientY]) => {
     target.dispatchEvent(new PointerEvent("pointerup", event));
     Date.now = clock;
 }"""
+NO_MAP = {"content_type": "text/javascript", "body": "export default () => null"}
 expect.set_options(timeout=PATIENCE * 1000)
 
 
@@ -46,7 +47,7 @@ def launch_browser():
         )
 
 
-class Server:
+class Server(AbstractContextManager):
     def __init__(self, path, *options, **settings):
         """`settings` go to Popen, such as cwd and env."""
         with socket.create_server(("127.0.0.1", 0)) as free:
@@ -69,20 +70,29 @@ class Server:
         self.process.kill()
         self.process.wait()
 
+    def __exit__(self, *_):
+        self.kill()
 
-class Visit:
+
+class Visit(AbstractContextManager):
     """`page` is Playwright's. Requests to other hosts are noted in `foreign`, and never sent."""
 
-    def __init__(self, browser, server, size=(1100, 800)):
+    def __init__(self, browser, server, size=(1100, 800), maps=True):
+        """Without `maps`, they are left blank: drawing them in software is slow."""
         self.server, self.requests, self.foreign, self.errors = server, [], [], []
         viewport = dict(zip(("width", "height"), size, strict=True))
         self.page = browser.new_context(viewport=viewport, reduced_motion="reduce").new_page()
         self.page.set_default_timeout(PATIENCE * 1000)
         self.page.route(lambda url: not self._is_ours(url), lambda route: route.abort())
+        if not maps:
+            self.page.route("**/DeckGlJsonChart.*.js", lambda route: route.fulfill(**NO_MAP))
         self.page.on("request", self._note)
         self.page.on("websocket", self._note)
         self.page.on("console", self._note_error)
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+
+    def __exit__(self, *_):
+        self.page.context.close()
 
     def _note_error(self, message):
         # A chart that fails in the browser is only logged. So is a server that a test killed.

@@ -10,13 +10,13 @@ from shapely import affinity
 from citytwin.browse import flags, shapes
 from citytwin.browse.city import Filters, read_city
 from citytwin.browse.colourings import COLOURINGS
-from citytwin.browse.evidence import floor_levels, side_view
+from citytwin.browse.evidence import floor_levels, in_words, side_view
 from citytwin.browse.overview import read_summary
 from citytwin.browse.state import Busy, reading, stamp
 from tests.files import box, scene, write_footprints, write_scan, write_text
 from warehouse.writer_intent import intending_to_write
 
-FLOORS, DISAGREEMENT, _ = COLOURINGS
+FLOORS, DISAGREEMENT, *_ = COLOURINGS
 
 
 def ids(rows):
@@ -86,6 +86,12 @@ def test_floor_lines_divide_the_height_and_an_absurd_record_has_none():
     assert floor_levels(9, 9999) == floor_levels(None, 3) == floor_levels(9, np.nan) == []
 
 
+def test_causes_are_put_in_words():
+    assert in_words("use: use_class other, use other") == "use: other"
+    assert in_words("footprint: area 61.6, perimeter 33") == "footprint: 61.6 m², 33 m around"
+    assert in_words("roof_shape: flat") == "roof shape: flat"
+
+
 def test_flags_come_worst_first_and_leave_the_list_when_decided(street):
     first, *others = flags.worst_first(street, flags.TO_DO, ())
     assert (first["building_id"], first["recorded_floors"], first["floors"]) == ("b0", 300, 2)
@@ -94,7 +100,8 @@ def test_flags_come_worst_first_and_leave_the_list_when_decided(street):
     assert len(flags.worst_first(street, flags.TO_DO, ())) == 2
     assert flags.worst_first(street, (), ("contradictory",)) == []
     assert flags.read_tally(street).count(("corrected",)) == 1
-    assert b"b0" in flags.corrections_file(street.path, "csv")
+    for extension, content in (("csv", b"b0"), ("xlsx", b"xl/workbook"), ("gpkg", b"b0")):
+        assert content in flags.corrections_file(street.path, extension)
 
 
 def test_a_load_changes_the_stamp_and_makes_the_overview_say_stale(street, tmp_path):
@@ -105,7 +112,7 @@ def test_a_load_changes_the_stamp_and_makes_the_overview_say_stale(street, tmp_p
     street.load("records", write_text(tmp_path / "r.csv", "id,floors\nb1,2\nb99,2\n"))
     assert stamp(street.path) != before
     summary = read_summary(street)
-    assert "stale" in set(summary.built["State"])
+    assert summary.parts[["Results", "State"]].values.tolist() == [["Floors and flags", "stale"]]
     assert summary.rejects[["File", "Rows"]].values.tolist() == [["r.csv", 1]]
 
 

@@ -5,6 +5,7 @@ import socket
 import pytest
 
 from citytwin import CitytwinError
+from tests.dashboard.driving import Server
 from tests.files import write_text
 
 
@@ -30,14 +31,14 @@ def test_a_taken_port_is_named(street):
             street.dashboard(port)
 
 
-def test_the_users_streamlit_settings_do_not_let_other_sites_in(street, serve, tmp_path):
+def test_the_users_streamlit_settings_do_not_let_other_sites_in(street, tmp_path):
     (tmp_path / ".streamlit").mkdir()
     write_text(
         tmp_path / ".streamlit/config.toml", '[server]\ncorsAllowedOrigins = ["http://a.test"]'
     )
     loose = {"STREAMLIT_SERVER_ENABLE_CORS": "false", "STREAMLIT_SERVER_ALLOWED_HOSTS": "*"}
-    server = serve(street.path, cwd=tmp_path, env=os.environ | loose)
-    own = f"127.0.0.1:{server.port}"
-    assert handshake(server, own, server.url) == 101
-    assert handshake(server, own, "http://a.test") == 403
-    assert handshake(server, "a.test", "http://a.test") == 403
+    with Server(street.path, cwd=tmp_path, env=os.environ | loose) as server:
+        own = f"127.0.0.1:{server.port}"
+        assert handshake(server, own, server.url) == 101
+        assert handshake(server, own, "http://a.test") == 403
+        assert handshake(server, "a.test", "http://a.test") == 403
