@@ -3,7 +3,8 @@
 import streamlit as st
 
 from citytwin import CitytwinError, Twin
-from citytwin.browse.flags import DECIDED, Flag, answers, name_of
+from citytwin.browse.flags import DECIDED, Flag, answers, name_of, offered_floors
+from citytwin.decisions import MOST_FLOORS
 from dashboard import text
 
 
@@ -35,12 +36,11 @@ def controls(twin: Twin, flag: Flag) -> None:
 
             wrong, right = answers(flag)
             if flag["topic"] == "floors":
-                start = min(flag["floors"] or 1, 200)
                 floors = st.number_input(
                     "Floors",
                     1,
-                    200,
-                    start,
+                    MOST_FLOORS,
+                    offered_floors(flag),
                     key=f"floors {key}",
                     label_visibility="collapsed",
                     width=130,

@@ -15,6 +15,7 @@ from dashboard import shell, text, theme
 from dashboard.city_map import city_of
 
 PARTS = {"building": theme.INK, "ground": "#a58a5c", "surroundings": "#b4bfc7"}
+LEAST_HEIGHT = 6  # m
 ALIKE_COLUMNS = {
     "building_id": "Building",
     "recorded_floors": "Floors",
@@ -49,7 +50,7 @@ def identity(building: pd.Series) -> None:
         text.write(" · ".join(parts), "muted")
 
 
-def numbers(building: pd.Series) -> None:
+def numbers(building: pd.Series) -> dict[str, str]:
     values = {
         "Recorded": whole(building["recorded_floors"]),
         "Predicted": whole(building["floors"]),
@@ -58,7 +59,7 @@ def numbers(building: pd.Series) -> None:
         low, high = whole(building["floors_low"]), whole(building["floors_high"])
         values["90% interval"] = low if low == high else f"{low} to {high}"
         values["Confidence"] = f"{building['confidence']:.0%}"
-    text.facts(values)
+    return values
 
 
 def side(twin: Twin, outline: shapely.Geometry, building: pd.Series | None, pixels: int) -> None:
@@ -90,6 +91,8 @@ def side(twin: Twin, outline: shapely.Geometry, building: pd.Series | None, pixe
         "axis": {"grid": False, "labelExpr": "datum.label + ' m'", "tickCount": 6},
         "scale": {"nice": False, "padding": 8},
     }
+    if not height and view.points["up"].max() < LEAST_HEIGHT:  # or bare ground would look rugged
+        y["scale"] = {"nice": False, "padding": 8, "domainMax": LEAST_HEIGHT}
     layers: list[dict[str, Any]] = []
     legend = {part: colour for part, colour in PARTS.items() if part in set(view.points["part"])}
 

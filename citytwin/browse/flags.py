@@ -7,6 +7,10 @@ from typing import Any
 
 import pandas as pd
 
+from citytwin.browse.state import reading
+from citytwin.decisions import MOST_FLOORS
+from citytwin.queries import as_frame
+from citytwin.reviews import show_waiting
 from citytwin.twin import Twin
 
 STATUSES = {
@@ -37,7 +41,8 @@ ANSWERS = {  # to a flag that is not about floors: the words for `correct` and f
 }
 READ_AHEAD = 200  # flags, enough to go on reviewing through a long build
 
-Flag = dict[str, Any]  # a row of record_flags, with topic, address, recorded_floors and floors
+# A row of record_flags, with topic, address, recorded_floors, floors and an IFC's model_floors.
+Flag = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +60,9 @@ class Tally:
 
 
 def read_tally(twin: Twin) -> Tally:
-    return Tally(twin.sql("SELECT kind, status, count(*) AS flags FROM record_flags GROUP BY ALL"))
+    return Tally(
+        _query(twin, "SELECT kind, status, count(*) AS flags FROM record_flags GROUP BY ALL")
+    )
 
 
 def worst_first(
@@ -73,11 +80,12 @@ def flag_by_id(twin: Twin, flag_id: str) -> Flag | None:
 
 def flags_of(twin: Twin, building_id: str) -> list[Flag]:
     query = "FROM record_flags WHERE building_id = $1 AND status <> 'resolved' ORDER BY score DESC"
-    return _records(twin.sql(query, [building_id]))
+    return _records(_query(twin, query, [building_id]))
 
 
 def history(twin: Twin, flag_id: str) -> pd.DataFrame:
-    return twin.sql(
+    return _query(
+        twin,
         """SELECT
             strftime(decided_at, '%Y-%m-%d %H:%M') AS "When (UTC)",
             reviewer AS "Who",
@@ -103,6 +111,13 @@ def answers(flag: Flag) -> tuple[str, str]:
     return ANSWERS.get(flag["kind"], ("The flag is right", "Record is right"))
 
 
+def offered_floors(flag: Flag) -> int:
+    """What to offer as a correction: the first other source that differs from the record."""
+    counts = [count for count in (flag["model_floors"], flag["floors"]) if count]
+    differing = [count for count in counts if count != flag["recorded_floors"]]
+    return int(min(next(iter(differing + counts), 1), MOST_FLOORS))
+
+
 def kind_name(kind: str) -> str:
     return KINDS.get(kind, kind.replace("_", " ").capitalize())
 
@@ -123,7 +138,19 @@ def _flags(twin: Twin, condition: str, parameters: list[Any], skip: int = 0) -> 
         LEFT JOIN facts USING (building_id)
         ORDER BY score DESC, flag_id
     """
-    return _records(twin.sql(query, parameters))
+    rows = _query(twin, query, parameters)
+    modelled = {}
+    if (on_storeys := rows["kind"] == "storeys").any():  # else the table may not be there
+        tallest = "SELECT building_id, max(model_floors) FROM model_links GROUP BY building_id"
+        modelled = dict(_query(twin, tallest).dropna().to_numpy().tolist())
+    return _records(rows.assign(model_floors=rows["building_id"].map(modelled).where(on_storeys)))
+
+
+def _query(twin: Twin, query: str, parameters: list[Any] | None = None) -> pd.DataFrame:
+    """Unlike `twin.sql` it does not load spatial, which takes longer than any of these queries."""
+    with reading(twin) as con:
+        show_waiting(con, twin.path)
+        return as_frame(con.sql(query, params=parameters))
 
 
 def _records(rows: pd.DataFrame) -> list[Flag]:

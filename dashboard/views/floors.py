@@ -162,7 +162,7 @@ def _leave_area() -> None:
 
 def _panel(twin: Twin, building: pd.Series) -> None:
     evidence.identity(building)
-    evidence.numbers(building)
+    text.facts(evidence.numbers(building))
     try:
         flags = flags_of(twin, building["building_id"])
     except Busy:

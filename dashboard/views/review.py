@@ -3,22 +3,18 @@
 from contextlib import suppress
 from functools import partial
 
-import numpy as np
-import shapely
 import streamlit as st
 
 from citytwin import Twin
-from citytwin.browse import flags, shapes
-from citytwin.browse.city import City
+from citytwin.browse import flags
 from citytwin.browse.flags import STATUSES, TO_DO, Flag, Tally, kind_name, name_of
 from citytwin.browse.state import Busy
-from dashboard import city_map, decisions, evidence, shell, text
+from dashboard import city_map, decisions, shell, text
+from dashboard.views import review_case
 
 LISTED = 9
 SHOWN = {"To review": TO_DO} | {n: (s,) for s, n in STATUSES.items()} | {"All statuses": ()}
 FORMATS = {"xlsx": "Excel workbook", "csv": "CSV file", "gpkg": "GeoPackage"}
-NEIGHBOURS = 100
-MAP_HEIGHT = 190
 
 
 def show(twin: Twin) -> None:
@@ -42,7 +38,7 @@ def show(twin: Twin) -> None:
         _progress(twin, state["tally"])
     with case:
         if flag:
-            _case(twin, flag)
+            review_case.show(twin, flag)
         else:
             decisions.receipt(twin)
             finished = statuses == TO_DO and not state["tally"].count(TO_DO)
@@ -156,53 +152,3 @@ def _progress(twin: Twin, tally: Tally) -> None:
                     width="stretch",
                     disabled=st.session_state["waiting"],
                 )
-
-
-def _case(twin: Twin, flag: Flag) -> None:
-    top = st.container()
-    decisions.controls(twin, flag)  # before the evidence, which a build may hold up
-    with st.container():  # below the buttons, which must not move between clicks
-        decisions.receipt(twin)
-    with top:
-        who, counts = st.columns(2, vertical_alignment="center")
-        reason = flag["reason"] or STATUSES[flag["status"]]
-        text.write(f"{kind_name(flag['kind'])}: {reason}", "warning")
-    city = city_map.city_of(twin)
-    building = city.building(flag["building_id"]) if flag["building_id"] else None
-    if building is None:
-        with who:
-            text.write(name_of(flag), "heading")
-    else:
-        with who:
-            evidence.identity(building)
-        with counts:
-            evidence.numbers(building)
-    outline = flag["geom"] if building is None else building["geom"]
-    left, right = st.columns(2, gap="medium")
-    if outline is not None and outline.area:
-        with left:
-            evidence.side(twin, outline, building, 390)
-        with right:
-            _surroundings(
-                city, outline, 0 if building is None else np.nan_to_num(building["height"])
-            )
-    if building is not None:
-        with right:
-            evidence.reasons(twin, building)
-    if flag["status"] != "new":
-        with suppress(Busy):
-            if len(earlier := flags.history(twin, flag["flag_id"])):
-                st.subheader("Decisions so far", anchor=False)
-                text.table(earlier)
-
-
-def _surroundings(city: City, outline: shapely.Geometry, height: float) -> None:
-    if city.rows.empty:  # the footprints were replaced, and are not built yet
-        return
-    place = shapely.get_coordinates(outline.centroid)
-    scale, everything = city.colourings[0].scale, np.ones(len(city.rows), dtype=bool)
-    drawn = shapes.blocks(city, city.nearest(*place[0], NEIGHBOURS), scale, everything)
-    tallest = max(shape["height"] for shape in drawn)  # the camera must stay above it
-    camera = shapes.camera(city, place, MAP_HEIGHT, least_span=max(90, 4 * height, 1.5 * tallest))
-    deck = city_map.deck(city, drawn, list(scale.legend.values()), camera, outline, height)
-    st.pydeck_chart(deck, height=MAP_HEIGHT)

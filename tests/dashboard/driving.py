@@ -35,7 +35,6 @@ TAP = """([clientX, clientY]) => {
     target.dispatchEvent(new PointerEvent("pointerup", event));
     Date.now = clock;
 }"""
-NO_MAP = {"content_type": "text/javascript", "body": "export default () => null"}
 expect.set_options(timeout=PATIENCE * 1000)
 
 
@@ -78,14 +77,14 @@ class Visit(AbstractContextManager):
     """`page` is Playwright's. Requests to other hosts are noted in `foreign`, and never sent."""
 
     def __init__(self, browser, server, size=(1100, 800), maps=True):
-        """Without `maps`, they are left blank: drawing them in software is slow."""
+        """Without `maps`, their script never arrives: drawing them in software is slow."""
         self.server, self.requests, self.foreign, self.errors = server, [], [], []
         viewport = dict(zip(("width", "height"), size, strict=True))
         self.page = browser.new_context(viewport=viewport, reduced_motion="reduce").new_page()
         self.page.set_default_timeout(PATIENCE * 1000)
         self.page.route(lambda url: not self._is_ours(url), lambda route: route.abort())
         if not maps:
-            self.page.route("**/DeckGlJsonChart.*.js", lambda route: route.fulfill(**NO_MAP))
+            self.page.route("**/DeckGlJsonChart.*.js", lambda route: None)
         self.page.on("request", self._note)
         self.page.on("websocket", self._note)
         self.page.on("console", self._note_error)

@@ -1,16 +1,13 @@
 """What the pages say in unusual states. Streamlit runs them here, without a browser."""
 
-import pytest
 from streamlit.testing.v1 import AppTest
 
 from citytwin.browse import shapes
 from tests.files import box, rows, scene, write_scan
-from transforms.buildings.review_tables import select
 from warehouse.connection import transaction
-from warehouse.schema import replace_table
 
 
-def opened(name, twin):
+def opened(name, twin, **link):
     def script(name, twin):
         from importlib import import_module
 
@@ -19,8 +16,9 @@ def opened(name, twin):
         st.session_state["waiting"] = False
         import_module(f"dashboard.views.{name}").show(twin)
 
-    page = AppTest.from_function(script, args=(name, twin), default_timeout=90).run()
-    assert not page.exception
+    page = AppTest.from_function(script, args=(name, twin), default_timeout=90)
+    page.query_params.update(link)
+    assert not page.run().exception
     return page
 
 
@@ -28,40 +26,42 @@ def words(page):
     return " ".join(element.proto.body for element in page.get("html"))
 
 
-@pytest.mark.parametrize(
-    ("name", "kind"),
-    [
-        *[(name, "buildings") for name in ("overview", "floors", "review", "model")],
-        ("objects", "points"),
-        ("rooms", "ifc"),
-    ],
-)
-def test_a_page_without_data_names_the_command_that_fills_it(twin, name, kind):
+def test_a_page_without_data_names_the_command_that_fills_it(twin):
     with transaction(twin.path):
         pass
-    assert opened(name, twin).code[0].value.startswith(f"citytwin load {twin.path} {kind} FILE")
+    kinds = dict.fromkeys(("overview", "floors", "review", "model"), "buildings")
+    for name, kind in (kinds | {"objects": "points", "rooms": "ifc"}).items():
+        assert opened(name, twin).code[0].value.startswith(f"citytwin load {twin.path} {kind} FILE")
 
 
-def test_a_flag_on_a_place_without_a_building_can_be_decided(street):
-    with transaction(street.path) as con:
-        con.execute(f"""
-            INSERT INTO known_flags BY NAME
-            SELECT 'f1' AS flag_id, 'a place' AS subject, 'existence' AS topic, 2 AS score,
-                'unregistered' AS kind, 'a roof with no footprint' AS reason, true AS is_raised,
-                'new' AS unreviewed_status, 1 AS last_run_id, '{box(0, 20)}'::GEOMETRY AS geom
-        """)
-        replace_table(con, "record_flags", select("record_flags"))
-    page = opened("review", street)
-    assert "Seems unregistered: a roof with no footprint" in words(page)
-    assert not page.number_input
-    page.button(key="correct f1").click().run()
-    assert "Saved. A structure of 100 m²: it should be registered." in words(page)
-    corrected = rows(street, "SELECT kind, corrected_floors FROM corrections")
-    assert corrected == [("unregistered", None)]
+def test_objects_are_cut_anew_and_laid_over_their_cad_model(town):
+    page = opened("objects", town)
+    page.get("button_group")[1].set_value("CAD model").run()
+    assert any(": a match" in caption.value for caption in page.caption)
+    page.select_slider[0].set_value(0.0).run()
+    [(count,)] = rows(town, "SELECT count(*) FROM objects")
+    assert f"Groups</small><b>{count}</b>" in words(page)
+
+
+def test_each_kind_has_its_own_evidence_and_answer(town):
+    expected = {
+        "demolished": ("Recorded as built", "It is gone"),
+        "net_area": ("Recorded net area", "The area is wrong"),
+        "storeys": ("IFC model</small>", "Correct it to"),
+        "unregistered": ("A structure of", "It should be registered"),
+    }
+    flags = dict(rows(town, "SELECT kind, min(flag_id) FROM record_flags GROUP BY kind"))
+    for kind, (fact, answer) in expected.items():
+        page = opened("review", town, flag=flags[kind])
+        button = page.button(key=f"correct {flags[kind]}")
+        assert fact in words(page) and button.label.startswith(answer)
+    button.click().run()
+    corrected = rows(town, "SELECT kind, building_id, corrected_floors FROM corrections")
+    assert corrected == [("unregistered", None, None)]
 
 
 def test_a_moved_scan_is_named_and_the_flag_can_still_be_decided(street, tmp_path):
-    scan = write_scan(tmp_path / "scan.las", *scene({box(): 7.5}))
+    scan = write_scan(tmp_path / "scan.las", *scene({box(): 7.5}), crs=None)
     street.load("points", scan, crs="local", link=True)
     scan.unlink()
     page = opened("review", street)
