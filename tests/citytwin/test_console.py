@@ -16,7 +16,7 @@ import citytwin
 from citytwin import CitytwinError
 from citytwin.browse import console_views
 from citytwin.browse.console import LIMITS, Limits, as_file, run_query
-from citytwin.browse.console_worker import select
+from citytwin.browse.console_worker import select, within
 from tests.files import box, write_footprints
 
 ENDLESS = "SELECT sum(hash(range)) FROM range(1_000_000_000_000)"
@@ -103,7 +103,7 @@ def test_no_server_is_called(path, reader):
     with socket.create_server(("127.0.0.1", 0)) as server:
         url = f"http://127.0.0.1:{server.getsockname()[1]}/a.csv"
         with pytest.raises(CitytwinError, match="cannot reach files or the network"):
-            run_query(path, f"FROM {reader.format(url)}", PATIENT)
+            select(path, f"FROM {reader.format(url)}", LIMITS)
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             server.accept()
@@ -137,10 +137,10 @@ def test_rows_are_cut_at_the_limit(path):
 
 def test_a_large_result_is_cut_or_refused(path):
     limits = Limits(seconds=300, result_mb=1)
-    result = run_query(path, "SELECT repeat('x', 300_000) FROM range(10)", limits)
-    assert (len(result.rows), result.cut) == (3, "1 MB")
+    rows, cut = within(select(path, "SELECT repeat('x', 300_000) FROM range(10)", limits), limits)
+    assert (len(rows), cut) == (3, "1 MB")
     with pytest.raises(CitytwinError, match="first row alone is over 1 MB"):
-        run_query(path, "SELECT repeat('x', 2_000_000)", limits)
+        within(select(path, "SELECT repeat('x', 2_000_000)", limits), limits)
 
 
 def test_a_long_query_is_stopped(path):

@@ -76,11 +76,13 @@ class Server(AbstractContextManager):
 class Visit(AbstractContextManager):
     """`page` is Playwright's. Requests to other hosts are noted in `foreign`, and never sent."""
 
-    def __init__(self, browser, server, size=(1100, 800), maps=True):
+    def __init__(self, browser, server, size=(1100, 800), sharpness=0.5, maps=True):
         """Without `maps`, their script never arrives: drawing them in software is slow."""
         self.server, self.requests, self.foreign, self.errors = server, [], [], []
         viewport = dict(zip(("width", "height"), size, strict=True))
-        self.page = browser.new_context(viewport=viewport, reduced_motion="reduce").new_page()
+        self.page = browser.new_context(
+            viewport=viewport, device_scale_factor=sharpness, reduced_motion="reduce"
+        ).new_page()
         self.page.set_default_timeout(PATIENCE * 1000)
         self.page.route(lambda url: not self._is_ours(url), lambda route: route.abort())
         if not maps:

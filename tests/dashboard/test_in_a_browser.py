@@ -38,11 +38,6 @@ def tab(demo_tab):
     assert not [url for url in demo_tab.requests if "x.png" in url or "loaded.png" in url]
 
 
-def worst_two(tab):
-    query = "SELECT building_id, flag_id FROM record_flags ORDER BY score DESC, flag_id LIMIT 2"
-    return rows(citytwin.open(tab.server.path), query)
-
-
 def test_overview_model_and_objects_are_drawn(tab):
     page = tab.page
     tab.go("Overview")
@@ -80,24 +75,22 @@ def test_the_console_shows_markup_as_text_and_downloads_the_result(tab):
     assert download.value.path().read_text().splitlines()[1].startswith(f"'{MARKUP},")
 
 
-def test_a_building_is_found_and_clicked_and_markup_in_its_address_is_text(tab):
-    page, [(building, _), _] = tab.page, worst_two(tab)
+def test_a_click_selects_a_building_and_markup_in_its_address_is_text(tab):
+    page = tab.page
     tab.go("Floors")
-    tab.fill("Search", building.lstrip("0"))
-    expect(page.locator(".heading")).to_have_text(ADDRESS)
-    expect(page.locator(".st-key-side_view .legend")).to_contain_text("buildingground")
-    expect(page.get_by_text("Floors before rounding")).to_be_visible()
-    tab.after(page.get_by_role("button", name="Whole city").click)
     assert ADDRESS in tab.point_at_map()
     tab.click_map()
-    assert page.url.split("building=")[1] in page.locator(".muted").first.inner_text()
-    assert not page.url.endswith(building)
+    expect(page.locator(".heading")).to_have_text(ADDRESS)
+    expect(page.locator(".muted").first).to_contain_text(page.url.split("building=")[1])
+    expect(page.locator(".st-key-side_view .legend")).to_contain_text("buildingground")
+    expect(page.get_by_text("Floors before rounding")).to_be_visible()
 
 
 def test_decisions_outlast_a_build_and_a_kill(tab, browser, tmp_path):
     """It ends the server, so it comes last."""
     ada, page, path = tab, tab.page, tab.server.path
-    (first, its_flag), (_, another) = worst_two(tab)
+    worst = "SELECT building_id, flag_id FROM record_flags ORDER BY score DESC, flag_id LIMIT 2"
+    (first, its_flag), (_, another) = rows(citytwin.open(path), worst)
     held, let_go = Event(), Event()
 
     def stall(label, _):

@@ -1,8 +1,11 @@
 """What the pages say in unusual states. Streamlit runs them here, without a browser."""
 
+import json
+
 from streamlit.testing.v1 import AppTest
 
 from citytwin.browse import shapes
+from citytwin.browse.colourings import COLOURINGS
 from tests.files import box, rows, scene, write_scan
 from warehouse.connection import transaction
 
@@ -76,3 +79,12 @@ def test_a_large_city_is_shown_as_squares_and_then_as_an_area(street, monkeypatc
     assert page.get("deck_gl_json_chart")[0].proto.json.count('"place"') == 5
     page.text_input(key="search").set_value("b7").run()
     assert page.get("deck_gl_json_chart")[0].proto.json.count('"#b') == 3
+
+
+def test_every_colouring_is_drawn_with_its_legend(town):
+    page = opened("floors", town)
+    for colouring in COLOURINGS:
+        page.selectbox[0].set_value(colouring.name).run()
+        blocks = json.loads(page.get("deck_gl_json_chart")[0].proto.json)["layers"][0]["data"]
+        assert len({block["class"] for block in blocks}) > 1, colouring.name
+        assert f"<b>{colouring.scale.title}</b>" in words(page)
