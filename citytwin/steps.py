@@ -32,7 +32,7 @@ LOADED_FROM = {
     "ifc_models": ("ifc",),
     "function_rows": ("functions",),
     "units": ("units",),
-    "flood_depths": ("flood",),
+    "flood_depths": ("flood",),  # with flood_grids
 }
 
 STEPS = (
@@ -147,7 +147,7 @@ STEPS = (
         "applications.building_floors",
         "floors",
         reads=("buildings", "building_features", "floor_predictions"),
-        optional=("reviewed_floors", "floor_doubts"),
+        optional=("units", "reviewed_floors", "floor_doubts", "storey_doubts"),
         writes=("building_floors",),
     ),
     Step(
@@ -236,6 +236,7 @@ STEPS = (
         "spaces.space_flags",
         "spaces",
         reads=("spaces", "space_edges", "space_contacts", "space_functions", "space_suggestions"),
+        optional=("space_features",),
         writes=("space_flags",),
     ),
 )

@@ -1,3 +1,4 @@
+import fcntl
 import os
 import shutil
 from pathlib import Path
@@ -40,9 +41,15 @@ def twin(tmp_path):
 
 @pytest.fixture(scope="session")
 def demo_folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("town") / "demo"
-    run_demo(folder, say=lambda line: None)
-    return folder
+    """Built once, by whichever worker needs it first."""
+    shared = tmp_path_factory.getbasetemp()
+    shared = shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared
+    with (shared / "demo.state").open("a") as state:
+        fcntl.flock(state, fcntl.LOCK_EX)
+        if not os.fstat(state.fileno()).st_size:
+            run_demo(shared / "demo", say=lambda line: None)
+            state.write("built")
+    return shared / "demo"
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable
 from pathlib import Path
 
-from citytwin.demo import office, pilot, planted
+from citytwin.demo import flood, office, pilot, planted
 from citytwin.demo.registers import write_census, write_footprints, write_register, write_units
 from citytwin.demo.scan import write_scan
 from citytwin.demo.town import BLOCK, make_town
@@ -19,6 +19,7 @@ INPUTS = {
     "units": "units.csv",
     "census": "neighbourhoods.gpkg",
     "records": "register.csv",
+    "flood": flood.FLOOD,
 }
 WAREHOUSE, TRUTH, NOTICE = "town.duckdb", "truth.csv", "SYNTHETIC.txt"
 PILOT = (pilot.SCAN, pilot.MESHES, pilot.ATTRIBUTES, pilot.TRUTH)
@@ -72,6 +73,7 @@ def run_demo(
     progress("Writing a synthetic town", 0)
     write_town(folder, tower=True)
     pilot.write_pilot(folder)
+    flood.write_flood(folder)
     say(f"Wrote a synthetic town to {folder}.")
     twin = Twin(folder / WAREHOUSE, progress)
 
@@ -100,11 +102,13 @@ def run_demo(
     )
     say(f"""
 Try:
+  citytwin dashboard {database}
   citytwin sql {database} "{flags}"
   citytwin sql {database} "SELECT predict_floors({{'height_p70': 21, 'area': 340}})"
   citytwin explain {database} 0999100000000001
   citytwin evaluate {database} floors
   citytwin export {database} floor_predictions {quoted("floors.gpkg")}
+  citytwin sql {database} "FROM dry_floors(12.0) WHERE no_dry_floor LIMIT 10"
   citytwin build {database} objects --threshold 0.1
   citytwin sql {database} "{cars}"
   citytwin export {database} objects {quoted("objects.laz")}

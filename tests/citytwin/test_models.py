@@ -54,7 +54,8 @@ def test_a_saved_model_predicts_the_same_in_a_town_without_records(town, tmp_pat
     town.load("records", write_text(tmp_path / "r.csv", "id,floors\n0,1\n"), replace=True)
     town.build()
     assert set(before) < set(rows(town, unrecorded))
-    assert column(town, "SELECT DISTINCT method FROM floor_predictions") == ["loaded boosting"]
+    methods = "SELECT DISTINCT method FROM floor_predictions WHERE rule_floors IS NOT NULL"
+    assert column(town, methods) == ["loaded boosting"]
 
 
 def test_missing_features_and_buildings_out_of_range_are_reported(town, twin, tmp_path):

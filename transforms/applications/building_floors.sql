@@ -1,5 +1,12 @@
 -- One row a building: the floor count to act on, its cautious end, and how much of it is homes.
-WITH judged AS (
+WITH doubts AS (  -- an IFC model's word counts where the scan alone raised none
+    SELECT building_id, kind FROM floor_doubts
+    UNION ALL
+    SELECT building_id, kind FROM storey_doubts ANTI JOIN floor_doubts USING (building_id)
+    WHERE score > 0.5
+),
+
+judged AS (
     SELECT
         building_id,
         doubts.kind AS doubt,
@@ -25,7 +32,7 @@ WITH judged AS (
     FROM buildings
     JOIN floor_predictions AS predicted USING (building_id)
     LEFT JOIN reviewed_floors AS reviewed USING (building_id)
-    LEFT JOIN floor_doubts AS doubts USING (building_id)
+    LEFT JOIN doubts USING (building_id)
 ),
 
 current_units AS (  -- as buildings takes them
