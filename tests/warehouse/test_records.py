@@ -42,7 +42,7 @@ def write_workbook(path, **sheets):
         (CLEAN.replace("\n", "\r\n"), "cp1252"),
         (CLEAN.replace(",", "\t"), "utf-16"),
         (CLEAN.replace(",", ";").replace(";2;", ";2,0;"), "utf-8"),
-        (CLEAN.replace(",", " , "), "utf-8"),
+        (CLEAN.replace(",", " , ").replace("Œuvre 2", '"Œuvre 2" '), "utf-16-le"),
         ("Floor register, 2024\n\n" + CLEAN.replace("\n", "\n,,,\n\n"), "utf-8"),
         (CLEAN.replace("id,floors,year", "ID,Floors,YEAR"), "utf-8"),
         (CLEAN.replace("\n0", "\n"), "utf-8"),

@@ -8,6 +8,8 @@ from warehouse.errors import CitytwinError
 from warehouse.loading.kinds import KINDS, LAS, Kind
 from warehouse.messages import listed
 
+SHAPEFILE_PARTS = (".dbf", ".shx", ".prj", ".cpg", ".qix", ".qpj", ".qmd", ".sbn", ".sbx")
+
 
 def find_files(patterns: Iterable[str | Path], kind: Kind) -> tuple[list[Path], list[Path]]:
     """Each file once, in the order given, and the files in folders that are of no such type."""
@@ -19,6 +21,10 @@ def find_files(patterns: Iterable[str | Path], kind: Kind) -> tuple[list[Path], 
             others += rest
             for path in files:
                 found.setdefault(path.resolve(), path)
+    shapefiles = {path.with_suffix("") for path in found if path.suffix.lower() == ".shp"}
+    for path in list(found):  # as `town.*` gives them
+        if path.suffix.lower() in SHAPEFILE_PARTS and path.with_suffix("") in shapefiles:
+            del found[path]
     if not found:
         raise CitytwinError("No file was named. Give files, folders or globs.")
     if empty := [path for path in found.values() if path.is_file() and not path.stat().st_size]:
@@ -32,8 +38,11 @@ def find_files(patterns: Iterable[str | Path], kind: Kind) -> tuple[list[Path], 
 def _matches(pattern: Path) -> list[Path]:
     if pattern.exists():
         return [pattern]
-    if matches := sorted(glob.glob(str(pattern), recursive=True)):  # noqa: PTH207
-        return [Path(match) for match in matches]
+    # A folder that exists is meant as it is spelt, even with brackets in its name.
+    folder = next((parent for parent in pattern.parents if parent.is_dir()), Path(pattern.anchor))
+    rest = str(pattern.relative_to(folder))
+    if matches := sorted(glob.glob(rest, root_dir=folder, recursive=True)):  # noqa: PTH207
+        return [folder / match for match in matches]
     raise CitytwinError(f"{pattern} does not exist. Check its name and folder.")
 
 

@@ -15,6 +15,8 @@ NINES = (9999, 99999, 999999)
 NEGATIVE_NINES = (-999, -9999, -99995, -99997, -99999, -99999999, -32768)  # in any column
 BLANKS = {"", ".", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
 EITHER_MARK = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # 1,234: a thousand and more, or one and a bit
+# Raised, lowered and circled digits, which would become plain ones: 2¹ is not 21. m² is a unit.
+FOOTNOTE = re.compile(r"(?<![mM])[¹²³\u2070-\u2089\u2460-\u249b]")
 
 
 class AmbiguousNumber(Exception):
@@ -75,7 +77,7 @@ def as_text(column: pa.ChunkedArray) -> pa.Array:
         values = pc.replace_substring_regex(values.cast(pa.string()), r"\.0+$", "")
     elif pa.types.is_list(values.type) or pa.types.is_large_list(values.type):
         values = pc.binary_join(values.cast(pa.list_(pa.string())), ",")
-    text = pc.utf8_trim_whitespace(values.cast(pa.string()))
+    text = pc.utf8_trim_whitespace(pc.utf8_rtrim(values.cast(pa.string()), "\0"))  # as padding
     return pc.if_else(pc.equal(text, ""), None, text)
 
 
@@ -87,7 +89,7 @@ def read_numbers(role: str, column: pa.ChunkedArray) -> tuple[np.ndarray, np.nda
         unreadable = np.zeros(len(numbers), dtype=bool)
     else:
         coded = as_text(column).fill_null("").dictionary_encode()
-        texts = [plain(text) for text in coded.dictionary.to_pylist()]
+        texts = [plain(FOOTNOTE.sub("*", text)) for text in coded.dictionary.to_pylist()]
         distinct = [_year(text) for text in texts] if measure is YEAR else _numbers(texts, measure)
         rows = coded.indices.to_numpy()
         numbers = np.array(distinct, dtype=float)[rows]

@@ -12,6 +12,7 @@ from warehouse.errors import CitytwinError, reading
 
 SUFFIXES = (".obj", ".stl", ".ply", ".glb")
 LARGEST_BYTES = 2**29  # a showroom model of a car is some tens of MB
+MOST_TRIANGLES = 20_000_000  # a scene can place one part any number of times
 REMEDY = "Export or download it again."
 
 
@@ -26,17 +27,22 @@ def read_mesh(path: Path) -> tuple[np.ndarray, np.ndarray]:
         data = path.read_bytes()
         if _is_cut_short(suffix, data):
             raise CitytwinError(f"{path} is cut short, or is no {suffix[1:].upper()}. {REMEDY}")
+        if suffix == ".glb":
+            _check_glb(path, data)
         data = _bare_obj(data) if suffix == ".obj" else data
         # From bytes, trimesh knows no folder in which to look for materials or buffers.
         scene = trimesh.load_scene(
             io.BytesIO(data), file_type=suffix[1:], skip_materials=True, process=False
         )
         placed = (scene.graph[node] for node in scene.graph.nodes_geometry)
-        parts = [
-            trimesh.transform_points(part.vertices, pose)[part.faces]
+        meshes = [
+            (part, pose)
             for pose, name in placed
             if isinstance(part := scene.geometry[name], trimesh.Trimesh) and len(part.faces)
         ]
+        if sum(len(part.faces) for part, _ in meshes) > MOST_TRIANGLES:
+            raise CitytwinError(f"{path} has over {MOST_TRIANGLES:,} triangles. Simplify it.")
+        parts = [trimesh.transform_points(part.vertices, pose)[part.faces] for part, pose in meshes]
     if not parts:
         raise CitytwinError(
             f"{path} has no faces. Export it as a mesh, or load a point cloud as points."
@@ -60,6 +66,15 @@ def _is_cut_short(suffix: str, data: bytes) -> bool:
         promised = sum(map(int, re.findall(rb"(?m)^element\s+\S+\s+(\d+)", header)))
         return b"format ascii" in header and body.strip().count(b"\n") + 1 < promised
     return False  # OBJ states no length
+
+
+def _check_glb(path: Path, data: bytes) -> None:
+    """trimesh fills an array that has no plain data with zeros, however long it claims to be."""
+    tree = json.loads(data[20 : 20 + int.from_bytes(data[12:16], "little")])
+    if any("compression" in name for name in tree.get("extensionsRequired", ())):
+        raise CitytwinError(f"{path} is compressed. Export it without Draco or meshopt.")
+    if any(array["count"] > len(data) for array in tree.get("accessors", ())):
+        raise CitytwinError(f"{path} claims more vertices than it holds. {REMEDY}")
 
 
 def _bare_obj(data: bytes) -> bytes:

@@ -89,7 +89,8 @@ def parse_lines(layout: Layout, text: bytes, first_number: int) -> Chunk:
 def _blocks(layout: Layout) -> Iterator[bytes]:
     with open_text(layout.path) as file:
         for _ in range(layout.skip):
-            file.readline(LONGEST_LINE)
+            if not file.readline(LONGEST_LINE):  # a PLY header can promise any number of lines
+                return
         while text := file.read(BLOCK_LETTERS):
             rest = file.readline(LONGEST_LINE)
             if len(rest) == LONGEST_LINE:

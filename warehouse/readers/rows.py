@@ -2,10 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 from pyproj import CRS
+
+from warehouse.errors import CitytwinError
+
+MOST_COLUMNS = 5000  # a census table has up to some thousand
+ALWAYS_SAFE_CELLS = 10_000_000  # to fill out a sheet's rectangle, however empty
+MOST_CELLS_A_VALUE = 20  # in a larger rectangle
 
 
 @dataclass
@@ -26,6 +33,14 @@ class Rows:
 def name_key(name: str) -> str:
     """Column names match whatever their case and spacing."""
     return "_".join(name.replace("\ufeff", "").casefold().split())
+
+
+def check_width(path: Path, columns: int) -> None:
+    if columns > MOST_COLUMNS:
+        raise CitytwinError(
+            f"{path} has {columns:,} columns, and at most {MOST_COLUMNS:,} are read. Export only "
+            "those that are needed."
+        )
 
 
 def named_table(names: Iterable[str], columns: Iterable[pa.Array]) -> pa.Table:

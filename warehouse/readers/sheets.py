@@ -2,8 +2,10 @@
 
 import csv
 import io
+import json
+import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -16,13 +18,21 @@ from python_calamine import CalamineWorkbook
 
 from warehouse.errors import CitytwinError, reading
 from warehouse.messages import listed
-from warehouse.readers.rows import Rows, name_key, named_table
+from warehouse.readers.rows import (
+    ALWAYS_SAFE_CELLS,
+    MOST_CELLS_A_VALUE,
+    Rows,
+    check_width,
+    name_key,
+    named_table,
+)
+from warehouse.readers.workbook_limits import check_workbook
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 100  # rows
+LONGEST_LINE_BYTES = 2**24  # a cell may hold a whole district as WKT
 
 Line = tuple[int, list[str]]
 
@@ -32,28 +42,29 @@ class Advice(NamedTuple):
 
     no_header: str
     which_sheet: str
+    key: str = "the id column"
 
 
-def read_csv(path: Path, id_names: Collection[str], advice: Advice) -> Rows:
+def read_csv(path: Path, id_names: Container[str], advice: Advice) -> Rows:
     with reading(path, "CSV", "Save it again as CSV in UTF-8."):
-        decoded = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=1).best()
-        if decoded is None:
-            raise ValueError("it is not UTF-8, UTF-16 or Windows-1252 text")
-        text = str(decoded)
+        text, encoding = _decode(path)
+        csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE_BYTES))
         tops = {mark: _top(text, mark) for mark in SEPARATORS}
         headers = {mark: header for mark, top in tops.items() if (header := _header(top, id_names))}
         if not headers:
             raise _no_header(path, tops.values(), advice)
         separator = max(headers, key=lambda mark: len(headers[mark][1]))
         widths = Counter(len(cells) for _, cells in tops[separator] if any(cells))
-        rows = _rows(_lines(text, separator), headers[separator], widths.most_common(1)[0][0])
-    if decoded.encoding == "cp1252" and not text.isascii():
+        rows = _rows(path, _lines(text, separator), headers[separator], widths.most_common(1)[0][0])
+    if encoding == "cp1252" and not text.isascii():
         rows.notes.append("Read as Windows-1252. If its letters look wrong, save it as UTF-8.")
     return rows
 
 
-def read_workbook(path: Path, id_names: Collection[str], sheet: str | None, advice: Advice) -> Rows:
+def read_workbook(path: Path, id_names: Container[str], sheet: str | None, advice: Advice) -> Rows:
     with reading(path, "a workbook", "Save it again as .xlsx, without a password."):
+        if path.suffix.lower() != ".xls":  # which is no zip, and ends at 65,536 x 256 cells
+            check_workbook(path)
         book = CalamineWorkbook.from_path(path)
         names = [n for n in book.sheet_names if not sheet or name_key(n) == name_key(sheet)]
         opened = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
@@ -62,17 +73,36 @@ def read_workbook(path: Path, id_names: Collection[str], sheet: str | None, advi
     if names and not headers:
         raise _no_header(path, sheets.values(), advice)
     if len(headers) != 1:
-        found = f"no sheet {sheet}" if sheet else "ids on several sheets"
+        found = f"no sheet {sheet}" if sheet else f"{advice.key} on several sheets"
         raise CitytwinError(
             f"{path} has {found}. {advice.which_sheet}: {listed(headers or book.sheet_names)}."
         )
     [(name, header)] = headers.items()
-    rows = _rows(sheets[name], header)
+    rows = _rows(path, sheets[name], header)
     rows.layer = name
     return rows
 
 
+def _decode(path: Path) -> tuple[str, str]:
+    """The text, and the name of its encoding."""
+    with path.open("rb") as file:
+        unicode = json.detect_encoding(file.read(4)).removesuffix("-sig")
+        while len(block := file.read(LONGEST_LINE_BYTES)) == LONGEST_LINE_BYTES:
+            if b"\n" not in block and b"\r" not in block:
+                raise CitytwinError(
+                    f"{path} has a line of over 16 MiB. Export it again, with one row a line."
+                )
+    encodings = [unicode, "cp1252"] if unicode == "utf-8" else [unicode]
+    decoded = charset_normalizer.from_path(path, cp_isolation=encodings, threshold=1).best()
+    if decoded is None:
+        raise ValueError("it is not UTF-8, UTF-16 or Windows-1252 text")
+    return str(decoded), decoded.encoding
+
+
 def _lines(text: str, separator: str) -> Iterator[Line]:
+    mark = re.escape(separator)
+    if re.search(rf'" +(?:[{mark}\r\n]|$)', text):  # csv refuses spaces after a closing quote
+        text = re.sub(rf'(?<![^{mark}\r\n])( *+"(?:[^"]++|"")*+") *', r"\1", text)
     # Strict, because a quote that is never closed would swallow every row after it.
     reader = csv.reader(
         io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
@@ -96,7 +126,8 @@ def _top(text: str, separator: str) -> list[Line]:
 def _sheet_lines(cells: Sequence[Sequence[object]]) -> list[Line]:
     # Excel keeps 15 digits. Unless some cell shows that this writer kept more, write long
     # numbers with an exponent, so that a rounded id is refused and matches no other building.
-    long = [c for row in cells for c in row if isinstance(c, int | float) and abs(c) >= 1e15]
+    filled = [(number, row) for number, row in enumerate(cells, 1) if row.count("") < len(row)]
+    long = [c for _, row in filled for c in row if isinstance(c, int | float) and abs(c) >= 1e15]
     whole_below = 2**53 if any(c % 10 for c in long) else 1e15
 
     def text(cell: object) -> str:
@@ -104,10 +135,10 @@ def _sheet_lines(cells: Sequence[Sequence[object]]) -> list[Line]:
             return str(int(cell)) if abs(cell) < whole_below else f"{cell:.14E}"
         return str(cell)
 
-    return [(number, [text(cell) for cell in row]) for number, row in enumerate(cells, 1)]
+    return [(number, [text(cell) for cell in row]) for number, row in filled]
 
 
-def _header(lines: Sequence[Line], id_names: Collection[str]) -> Line | None:
+def _header(lines: Sequence[Line], id_names: Container[str]) -> Line | None:
     named = (
         line for line in lines[:HEADER_WITHIN] if any(name_key(c) in id_names for c in line[1])
     )
@@ -120,21 +151,29 @@ def _no_header(path: Path, tops: Iterable[Sequence[Line]], advice: Advice) -> Ci
     if not columns:
         return CitytwinError(f"{path} holds no rows. Export it again.")
     return CitytwinError(
-        f"{path} has no header that names the id column. {advice.no_header} "
+        f"{path} has no header that names {advice.key}. {advice.no_header} "
         f"Its columns seem to be: {listed(c[:40] for c in columns)}."
     )
 
 
-def _rows(lines: Iterable[Line], header: Line, usual_width: int = 0) -> Rows:
+def _rows(path: Path, lines: Iterable[Line], header: Line, usual_width: int = 0) -> Rows:
     header_number, names = header
     width = len(names)
+    check_width(path, sum(bool(name.strip()) for name in names))
+    given = 0
     numbers: list[int] = []
     flat: list[str] = []
     problems = {}
     for number, cells in lines:
         if number <= header_number or not "".join(cells).strip():
             continue
+        given += len(cells)
         if len(cells) != width:
+            if len(flat) > max(ALWAYS_SAFE_CELLS, MOST_CELLS_A_VALUE * given):
+                raise CitytwinError(
+                    f"{path} has {width:,} columns in its header, and far fewer in its rows. "
+                    "Delete the empty columns."
+                )
             # Even a blank surplus means that the values have shifted, unless all rows have it.
             if "".join(cells[width:]).strip() or len(cells) > max(width, usual_width):
                 problems[len(numbers)] = (
@@ -146,6 +185,7 @@ def _rows(lines: Iterable[Line], header: Line, usual_width: int = 0) -> Rows:
         flat += cells
     columns = {i: flat[i::width] for i in range(width)}
     kept = [i for i in columns if names[i].strip() or any(columns[i])]
+    check_width(path, len(kept))
     table = named_table(
         (names[i] for i in kept),
         (pa.array([cell.strip() or None for cell in columns[i]], pa.string()) for i in kept),

@@ -1,4 +1,4 @@
-"""Points as text, one a line."""
+"""Points as text, one a line, or on a sheet."""
 
 import re
 from collections.abc import Iterator
@@ -16,14 +16,17 @@ from warehouse.readers.point_lines import (
     read_lines,
 )
 from warehouse.readers.scan import AXES, UNIT, Chunk, Scan, centre_of
+from warehouse.readers.sheets import WORKBOOK_SUFFIXES
 from warehouse.readers.xyz_layout import TOP_LINES, count_numbers, find_layout, split_cells
 
-SUFFIXES = (".xyz", ".pts", ".txt", ".csv", ".tsv", ".asc")
+SUFFIXES = (".xyz", ".pts", ".txt", ".csv", ".tsv", ".asc", *WORKBOOK_SUFFIXES)
 UNITS = {r"us.*(ft|feet|foot)|ft.*us": 1200 / 3937, "ft|feet|foot": 0.3048, r"m|met(re|er)s?": 1.0}
 UNITS |= {"cm": 0.01, "mm": 0.001}
 
 
 def open_xyz(path: Path) -> Scan:
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        return _open_sheet(path)
     top = _top(path)
     layout, names = find_layout(path, top)
     sample = "".join(f"{line}\n" for line in top[layout.skip :]).encode()
@@ -42,6 +45,21 @@ def open_xyz(path: Path) -> Scan:
         xy_unit=_unit(names[layout.fields["x"]]) if names else None,
         z_unit=_unit(names[layout.fields["z"]]) if names else None,
         notes=notes,
+    )
+
+
+def _open_sheet(path: Path) -> Scan:
+    from warehouse.readers.xyz_sheet import read_sheet_points
+
+    chunk, names = read_sheet_points(path)
+    return Scan(
+        path,
+        len(chunk.x),
+        lambda: iter([chunk]),
+        centre_of(chunk.x, chunk.y) if len(chunk.x) else (0, 0),
+        xy_unit=_unit(names["x"]),
+        z_unit=_unit(names["z"]),
+        notes=[f"Columns: {listed(f'{field}={name}' for field, name in names.items())}"],
     )
 
 
