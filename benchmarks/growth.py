@@ -17,6 +17,7 @@ from citytwin.demo.town import BLOCK, make_town
 
 BLOCKS, SCANNED_BLOCKS, DENSITY = 107, 18, 9.7  # 200,000 buildings and 20 M points
 COPIES = 10
+SHIFTS = (BLOCKS + 1) * BLOCK * np.arange(COPIES)
 # Where a LAS header has its x offset, and its highest and lowest x.
 X_IN_HEADER = (155, 179, 187)
 
@@ -31,34 +32,42 @@ def district() -> Path:
         rows["height"] = [round(building.eave + 0.7 * building.rise, 2) for building in town]
         rows.to_parquet(folder / "footprints.parquet")
         write_register(town, folder / "register.csv", folder / "truth.csv")
-        write_scan(town, folder / "scan", SCANNED_BLOCKS * BLOCK, 3, DENSITY)
 
     return inputs.cached("district", write)
 
 
 def country() -> Path:
     """The district ten times from west to east, with one file of footprints and one register."""
-    source, shifts = district(), (BLOCKS + 1) * BLOCK * np.arange(COPIES)
+    source = district()
 
     def write(folder: Path) -> None:
         rows = gpd.read_parquet(source / "footprints.parquet")
         register = pd.read_csv(source / "register.csv", dtype=str)
         pd.concat(
             rows.set_geometry(rows.translate(shift)).assign(id=rows["id"] + str(copy))
-            for copy, shift in enumerate(shifts)
+            for copy, shift in enumerate(SHIFTS)
         ).to_parquet(folder / "footprints.parquet", index=False)
         copies = (register.assign(id=register["id"] + str(copy)) for copy in range(COPIES))
         pd.concat(copies).to_csv(folder / "register.csv", index=False)
-        (folder / "scan").mkdir()
-        for copy, shift in enumerate(shifts):
-            for tile in (source / "scan").iterdir():
+
+    return inputs.cached("country", write)
+
+
+def write_scans() -> None:
+    def write_district(folder: Path) -> None:
+        write_scan(make_town(BLOCKS), folder, SCANNED_BLOCKS * BLOCK, 3, DENSITY)
+
+    def write_country(folder: Path) -> None:
+        for copy, shift in enumerate(SHIFTS):
+            for tile in source.glob("*.laz"):
                 content = bytearray(tile.read_bytes())
                 for place in X_IN_HEADER:
                     (x,) = struct.unpack_from("<d", content, place)
                     struct.pack_into("<d", content, place, x + shift)
-                (folder / "scan" / f"{copy}_{tile.name}").write_bytes(content)
+                (folder / f"{copy}_{tile.name}").write_bytes(content)
 
-    return inputs.cached("country", write)
+    source = inputs.cached("district/scan", write_district)
+    inputs.cached("country/scan", write_country)
 
 
 def load_buildings(folder: Path) -> None:
@@ -97,7 +106,9 @@ def whole(folder: Path) -> Timing:
 
 
 def main() -> None:
-    small, large = whole(district()), whole(country())
+    folders = district(), country()
+    write_scans()
+    small, large = map(whole, folders)
     print(f"  {large.seconds / small.seconds / COPIES:.2f}x the time for each item")
 
 

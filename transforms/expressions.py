@@ -3,6 +3,7 @@
 import ibis
 from duckdb import DuckDBPyConnection
 
+from warehouse.memory import spilling
 from warehouse.schema import declared_tables, replace_table
 
 IBIS_TYPES = {
@@ -24,4 +25,5 @@ def declared(name: str) -> ibis.Table:
 
 
 def store(con: DuckDBPyConnection, name: str, expression: ibis.Table) -> None:
-    replace_table(con, name, str(ibis.to_sql(expression, dialect="duckdb", pretty=False)))
+    with spilling(con):
+        replace_table(con, name, str(ibis.to_sql(expression, dialect="duckdb", pretty=False)))

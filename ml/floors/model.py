@@ -81,12 +81,14 @@ class FloorModel:
             model.encoding.matrix(features)[building], floor, height[building], odds
         )
         # Random thresholds never set a column's highest value apart, so add weightless rows above.
+        inputs = np.pad(inputs, ((0, SENTINELS), (0, 0)), constant_values=1e30)
         data = lightgbm.Dataset(
-            np.pad(inputs, ((0, SENTINELS), (0, 0)), constant_values=1e30),
+            inputs,
             np.pad(floor < floors[building], (0, SENTINELS)),
             weight=np.pad(np.ones(len(floor)), (0, SENTINELS)),
             init_score=np.pad(odds, (0, SENTINELS)),
         )
+        del inputs, features  # LightGBM lets go of its own once it has binned them
         settings = SETTINGS | (settings or (FOR_MANY if count >= MANY_RECORDS else {}))
         model.trees = lightgbm.train(settings | REPEATABLE | {"seed": seed}, data)
         if with_height:

@@ -1,6 +1,7 @@
 """Floors for a whole city, each building by a model that never saw its record."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from ml.floors.summary import chance_of, interval, likeliest, record_doubt, unro
 FOLDS = 5
 ALL_RECORDS = 0  # the model for buildings without a record; the folds count from 1
 BATCH = 20_000  # buildings
+MOST_RECORDS = 200_000  # that one model learns from
+TALLEST_SHARE = 0.01  # of those are the tallest buildings, which a draw would mostly miss
 
 Models = dict[tuple[int, bool], FloorModel]  # by model number, and whether it needs a height
 Map = Callable[[Callable[..., Any], Iterable[tuple[Any, ...]]], Iterator[Any]]  # as starmap
@@ -28,18 +31,27 @@ def fit_models(
     settings: dict[str, Any] | None = None,
 ) -> Models:
     """Fit the model of each number in `model` on the labels of all buildings with another."""
-    has_height = ~np.isnan(main_height(features))
+    height = main_height(features)
+    has_height = ~np.isnan(height)
     needed = set(zip(model.tolist(), has_height.tolist(), strict=True))
     # What-if queries and saved models need the ones that learned from all records.
-    keys = sorted(needed | {(ALL_RECORDS, True)} | {(ALL_RECORDS, height) for _, height in needed})
-    training = (
-        (~np.isnan(labels) & ((model != n) | (n == ALL_RECORDS)), height) for n, height in keys
-    )
-    tasks = (
-        (features[rows], labels[rows], with_height, seed, settings)
-        for rows, with_height in training
-    )
-    return dict(zip(keys, run(FloorModel.fit, tasks), strict=True))
+    keys = sorted(needed | {(ALL_RECORDS, True)} | {(ALL_RECORDS, kind) for _, kind in needed})
+
+    def task(number: int, with_height: bool) -> tuple[Any, ...]:
+        allowed = ~np.isnan(labels) & ((model != number) | (number == ALL_RECORDS))
+        rows = np.flatnonzero(allowed & (has_height | (not with_height)))
+        rows = rows[training_sample(height[rows], with_height, seed)]
+        return features.iloc[rows], labels[rows], with_height, seed, settings
+
+    return dict(zip(keys, run(FloorModel.fit, starmap(task, keys)), strict=True))
+
+
+def training_sample(height: np.ndarray, with_height: bool, seed: int) -> np.ndarray:
+    """The positions of at most MOST_RECORDS, in order. What a record says plays no part."""
+    turn = np.random.default_rng(seed).random(len(height))
+    if with_height:  # to a model that cannot see the height, towers would seem common
+        turn[np.argsort(-height, kind="stable")[: int(TALLEST_SHARE * MOST_RECORDS)]] = -1
+    return np.sort(np.argsort(turn, kind="stable")[:MOST_RECORDS])
 
 
 def predict_floors(

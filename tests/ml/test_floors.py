@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ml.floors import summary
+from ml.floors import predict, summary
 from ml.floors.model import FloorModel
 from ml.floors.predict import fit_models, predict_floors
 from ml.floors.rule import HeightRule
@@ -62,13 +62,28 @@ def test_a_buildings_own_record_cannot_change_its_prediction():
     features, floors = houses(300)
     folds = 1 + np.arange(300) % 5
 
-    def predict(labels):
+    def predicted(labels):
         models = fit_models(features, labels, folds, 0, starmap)
         return predict_floors(models, features, labels, folds, starmap).drop(columns="record_doubt")
 
-    before, after = predict(floors), predict(np.where(folds == 1, 1, floors))
+    before, after = predicted(floors), predicted(np.where(folds == 1, 1, floors))
     pd.testing.assert_frame_equal(before[folds == 1], after[folds == 1], check_exact=True)
     assert not before[folds == 2].equals(after[folds == 2])
+
+
+def test_a_sample_of_many_records_has_the_tallest_and_none_of_its_own_fold(monkeypatch):
+    monkeypatch.setattr(predict, "MOST_RECORDS", 200)
+    monkeypatch.setattr(FloorModel, "fit", lambda features, *_: features)
+    features, floors = houses(5000)
+    features.loc[[7, 8], "height_p70"] = 90, 100
+    features.loc[2000:, "height_p70"] = np.nan
+    folds = 1 + np.arange(5000) % 5
+    shown = fit_models(features, floors, folds, 0, starmap)
+    for (number, with_height), rows in shown.items():
+        assert len(rows) == 200
+        assert number not in folds[rows.index]
+        assert rows["height_p70"].notna().all() == with_height
+    assert {7, 8} <= set(shown[1, True].index)
 
 
 def test_a_model_survives_json():

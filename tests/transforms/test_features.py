@@ -62,8 +62,8 @@ def test_building_type_follows_adjacency_and_units_and_ignores_sheds(twin, tmp_p
 
 
 def test_footprint_joins_use_the_spatial_index(town):
-    plan = rows(town, "EXPLAIN " + sql_file("transforms.buildings", "footprint_measures"))[0][1]
-    assert len(re.findall("SPATIAL_JOIN", plan)) == 2
+    plan = rows(town, "EXPLAIN " + sql_file("transforms.buildings", "outline_measures"))[0][1]
+    assert len(re.findall("SPATIAL_JOIN", plan)) == 1
     assert not re.search("NESTED_LOOP|BLOCKWISE|CROSS_PRODUCT", plan)
 
 

@@ -9,6 +9,9 @@ from ml.floors.inputs import COLUMNS, EXTRA
 from ml.floors.model import FloorModel
 from ml.floors.predict import ALL_RECORDS, FOLDS, Models
 from ml.floors.rule import MOST_FLOORS
+from warehouse.memory import spilling
+
+BATCH = 50_000  # rows of JSON, parsed at once
 
 
 def read_models(con: DuckDBPyConnection) -> Models:
@@ -18,7 +21,7 @@ def read_models(con: DuckDBPyConnection) -> Models:
 
 def read_inputs(con: DuckDBPyConnection) -> pd.DataFrame:
     """A row a building, in an order that does not depend on how its files were sorted."""
-    rows = con.execute(f"""
+    query = f"""
         SELECT
             building_id,
             floors::DOUBLE AS recorded,
@@ -37,7 +40,19 @@ def read_inputs(con: DuckDBPyConnection) -> pd.DataFrame:
             USING (building_id)
         LEFT JOIN (SELECT building_id, floors AS reviewed FROM reviewed_floors) USING (building_id)
         ORDER BY id_key
-    """).df()
+    """
+    rows = read_frame(con, query)
     extra = rows.pop("extra_features").dropna()
-    named = pd.DataFrame([json.loads(text) for text in extra], index=extra.index)
+    batches = (extra.iloc[start : start + BATCH] for start in range(0, len(extra) or 1, BATCH))
+    named = pd.concat(pd.DataFrame(map(json.loads, each), index=each.index) for each in batches)
     return rows.join(named.sort_index(axis=1).add_prefix(EXTRA))
+
+
+def read_frame(con: DuckDBPyConnection, query: str) -> pd.DataFrame:
+    """Through Arrow, a column at a time: df() holds the rows twice, and each text as an object."""
+    with spilling(con):
+        table = con.execute(query).to_arrow_table()
+    columns = dict(zip(table.column_names, table.columns, strict=True))
+    del table
+    series = {name: columns.pop(name).combine_chunks().to_pandas() for name in list(columns)}
+    return pd.DataFrame(series, copy=False)

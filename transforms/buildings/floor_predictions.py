@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ml.floors import model
-from ml.floors.predict import ALL_RECORDS, FOLDS, Models, fit_models, predict_floors
+from ml.floors.predict import ALL_RECORDS, FOLDS, MOST_RECORDS, Models, fit_models, predict_floors
 from ml.floors.rule import HeightRule
 from transforms.buildings.evaluation.store import tuned_settings
 from transforms.buildings.floor_inputs import read_inputs
@@ -30,6 +30,11 @@ def run(build: Build) -> None:
         build.progress("Training the floor models", 0)
         if settings := tuned_settings(build.con):
             build.notes.append("Using the settings that evaluate tuned.")
+        if rows["label"].count() > MOST_RECORDS:
+            build.notes.append(
+                f"Each model learns from at most {MOST_RECORDS:,} records: those of the tallest "
+                "buildings, and a random draw of the rest."
+            )
         models = fit_models(rows, labels, number, build.seed, in_parallel, settings)
         build.settings["floors"] = {"folds": FOLDS} | _trained_with(models)
     build.progress("Predicting floors", 0.6)

@@ -1,6 +1,5 @@
 """Load footprints and registers. Both say things about buildings, and share one table."""
 
-import numpy as np
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
@@ -67,7 +66,7 @@ def _store(
     options: LoadOptions,
     rows: Rows,
     ids: pa.Array,
-    shapes: np.ndarray | None = None,
+    shapes: pa.ChunkedArray | None = None,
     in_feet: bool = False,
 ) -> None:
     names = rows.table.column_names

@@ -1,8 +1,16 @@
 -- One row a building with a footprint: for each column, the value of the source that ranks
 -- highest among those that have one. Units and registers outrank footprints, and a later file
--- an earlier one.
-WITH current_units AS (
+-- an earlier one. It gives the part from first_key up to next_key, which is NULL in the last.
+WITH given_rows AS NOT MATERIALIZED (
+    FROM building_rows
+    WHERE id_key >= getvariable('first_key')
+        AND (getvariable('next_key') IS NULL OR id_key < getvariable('next_key'))
+),
+
+current_units AS (
     FROM units
+    WHERE id_key >= getvariable('first_key')
+        AND (getvariable('next_key') IS NULL OR id_key < getvariable('next_key'))
     -- The latest file for each unit or, where units have no ids, for each building.
     QUALIFY source_id = max(source_id) OVER (PARTITION BY coalesce(row_key, id_key))
 ),
@@ -33,7 +41,7 @@ ranked AS NOT MATERIALIZED (
             WHEN coalesce(height_max, height_p50, height_min, roof_min_z, roof_max_z) IS NOT NULL
                 THEN source_id
         END AS rank_for_heights
-    FROM (FROM building_rows UNION ALL BY NAME FROM unit_totals)
+    FROM (FROM given_rows UNION ALL BY NAME FROM unit_totals)
     LEFT JOIN (SELECT source_id, id_key, true AS has_solid FROM solids) USING (source_id, id_key)
 ),
 

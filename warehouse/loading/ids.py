@@ -15,6 +15,9 @@ def id_keys(ids: pa.Array) -> pa.Array:
 
     NULL where a spreadsheet rounded the id, as in 5.031E+14: it could match the wrong building.
     """
+    if pc.all(pc.ascii_is_decimal(ids)).as_py():  # the usual case, in a tenth of the time
+        keys = pc.ascii_ltrim(ids, "0")
+        return pc.if_else(pc.equal(keys, ""), "0", keys)
     keys = pc.utf8_lower(pc.utf8_normalize(ids, "NFKC"))
     for pattern, replacement in (
         (r"""^(?:'(.+)|="(.+)")$""", r"\1\2"),  # the two ways to keep a cell as text

@@ -1,11 +1,15 @@
 """Merge the sources' rows into `buildings` and `census`, and list those that match nothing."""
 
+from itertools import pairwise
+
+import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from warehouse.messages import counted
-from warehouse.schema import replace_table
-from warehouse.sql import scalar, sql_file
+from warehouse.schema import create_table, replace_table
+from warehouse.sql import literal, scalar, sql_file
 
+BYTES_A_PART = 600_000_000
 UNMATCHED = {  # kind: what a row is called, and what it has to match in which table
     "records": ("register row", "building", "buildings"),
     "units": ("unit", "building", "buildings"),
@@ -18,7 +22,7 @@ def merge_sources(con: DuckDBPyConnection, loaded: str) -> list[str]:
     if loaded == "census":
         replace_table(con, "census", sql_file(__package__, "census"))
     else:
-        replace_table(con, "buildings", sql_file(__package__, "buildings"))
+        _merge_buildings(con)
         con.execute(sql_file(__package__, "without_units"))
     con.execute(sql_file(__package__, "unmatched"))
     notes = []
@@ -34,3 +38,19 @@ def merge_sources(con: DuckDBPyConnection, loaded: str) -> list[str]:
             "They are listed in rejects until one does."
         )
     return notes
+
+
+def _merge_buildings(con: DuckDBPyConnection) -> None:
+    """A country is merged in parts, because aggregates of shapes, text and lists cannot spill."""
+    pa.default_memory_pool().release_unused()  # what held the files' rows
+    con.execute(f"SET VARIABLE bytes_a_part = {BYTES_A_PART}")
+    borders = [
+        literal(key) for (key,) in con.execute(sql_file(__package__, "merge_parts")).fetchall()
+    ]
+    create_table(con, "buildings")
+    for first_key, next_key in pairwise(["''", *borders, "NULL::VARCHAR"]):
+        con.execute(f"""
+            SET VARIABLE first_key = {first_key};
+            SET VARIABLE next_key = {next_key};
+            INSERT INTO buildings BY NAME ({sql_file(__package__, "buildings")})
+        """)

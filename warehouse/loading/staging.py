@@ -2,7 +2,6 @@
 
 import numpy as np
 import pyarrow as pa
-import shapely
 from duckdb import DuckDBPyConnection
 
 from warehouse.errors import CitytwinError
@@ -19,19 +18,18 @@ def store_rows(
     rows: Rows,
     table: str,
     columns: dict[str, pa.Array],
-    shapes: np.ndarray | None = None,
+    shapes: pa.ChunkedArray | None = None,
 ) -> None:
     """`columns` has `id` and `id_key`, and `row_key` if a duplicate is not just a repeated id."""
     count, file = len(rows.numbers), rows.table
     problems = np.full(count, None, dtype=object)
     problems[list(rows.problems)] = list(rows.problems.values())
     unmapped = [name for name in file.column_names if name not in source.mapping.values()]
-    wkb = [None] * count if shapes is None else shapely.to_wkb(shapes)
     defaults = {
         "source_id": np.full(count, source.source_id),
         "row_number": rows.numbers,
         "row_key": columns["id_key"],
-        "wkb": pa.array(wkb, pa.large_binary()),
+        "wkb": pa.nulls(count, pa.large_binary()) if shapes is None else shapes,
         "floors": pa.nulls(count, pa.float64()),
         "is_blank": columns.get("floors", pa.nulls(count)).is_null(),
         "problem": pa.array(problems, pa.string()),

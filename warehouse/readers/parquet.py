@@ -36,6 +36,8 @@ def read_parquet(path: Path, with_geometry: bool) -> Rows:
         else:
             rows.table = rows.table.drop_columns(name)
         rows.wkb = table[name].to_numpy()
+        del table
+        pa.default_memory_pool().release_unused()
         return rows
 
 

@@ -1,21 +1,11 @@
--- One row a building: its shape, and how many others stand near it and against it.
--- Buildings known to have no units, such as sheds, do not count as others.
-WITH shapes AS MATERIALIZED (
-    SELECT
-        rowid AS n, geom, units IS DISTINCT FROM 0 AS counts, ST_Centroid(geom) AS centre
-    FROM buildings
-),
-
-neighbours AS (
-    SELECT a.n, count(*) AS within_100_m  -- itself included, if it counts
-    FROM shapes AS a
-    JOIN (SELECT centre FROM shapes WHERE counts) AS b ON ST_DWithin(a.centre, b.centre, 100)
-    GROUP BY a.n
-),
-
+-- One row a building: its shape, and how many others stand against it.
 -- Boxes first, so that the costly distance is taken once a pair. The test stays out of the
 -- WHERE clause: as a second join condition it would turn this into a nested loop.
 -- GEOS, because DuckDB's own distance is 0 between shapes that have two edges on one line.
+WITH shapes AS NOT MATERIALIZED (
+    SELECT rowid AS n, geom, units IS DISTINCT FROM 0 AS counts FROM buildings
+),
+
 candidates AS MATERIALIZED (
     SELECT
         a.n AS a, b.n AS b, a.counts AS a_counts, b.counts AS b_counts,
@@ -32,13 +22,14 @@ touching AS MATERIALIZED (
 
 adjacent AS (SELECT n, count(*) AS adjacent_count FROM touching GROUP BY n),
 
-in_rows AS (
-    SELECT touching.n, max(adjacent_count) > 1 AS in_row
-    FROM touching JOIN adjacent ON adjacent.n = touching.other
+contacts AS (
+    SELECT touching.n, count(*) AS adjacent_count, max(adjacent.adjacent_count) > 1 AS in_row
+    FROM touching LEFT JOIN adjacent ON adjacent.n = touching.other
     GROUP BY touching.n
 ),
 
-measures AS (
+-- Materialized, so that it is measured while the join is under way.
+measures AS MATERIALIZED (
     SELECT
         rowid AS n,
         building_id,
@@ -56,17 +47,5 @@ measures AS (
 )
 
 SELECT
-    building_id,
-    ST_X(centre) AS x,
-    ST_Y(centre) AS y,
-    area,
-    perimeter,
-    vertex_count,
-    coalesce(within_100_m, 0) - counts::INTEGER AS neighbour_count,
-    coalesce(adjacent_count, 0) AS adjacent_count,
-    coalesce(in_row, false) AS in_row
-FROM measures
-JOIN shapes USING (n)
-LEFT JOIN neighbours USING (n)
-LEFT JOIN adjacent USING (n)
-LEFT JOIN in_rows USING (n)
+    measures.*, coalesce(adjacent_count, 0) AS adjacent_count, coalesce(in_row, false) AS in_row
+FROM measures LEFT JOIN contacts USING (n)
