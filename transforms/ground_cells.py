@@ -106,4 +106,4 @@ def _take(points: Points, which: np.ndarray) -> Points:
 
 
 def _coordinates(points: Points) -> dict[str, pa.Array]:
-    return {axis: decimals(millimetres(points[axis])) for axis in "xyz"}
+    return {axis: decimals(millimetres(points[axis].copy())) for axis in "xyz"}

@@ -20,7 +20,8 @@ class Conversion(NamedTuple):
 
 
 def converted(chunk: Chunk, how: Conversion, path: Path) -> Chunk:
-    x, y, z = chunk[:3]
+    """It uses up the chunk that it is given."""
+    x, y, z = (np.require(values, np.float64, ["C", "W"]) for values in chunk[:3])
     if how.xy_unit != 1:
         x, y = x * how.xy_unit, y * how.xy_unit
     if how.systems:

@@ -7,11 +7,17 @@ import pyarrow as pa
 
 ROW_GROUP = 122_880  # DuckDB's
 BATCH_POINTS = 12 * ROW_GROUP
+# Doubles this large are whole numbers, and their bits count them: adding it rounds as rint does.
+ROUNDER = np.float64(1.5 * 2**52)
 
 
 def millimetres(metres: np.ndarray) -> np.ndarray:
-    scaled = metres * 1000
-    return np.rint(scaled, out=scaled).astype(np.int64)
+    """Rounded, in the memory of `metres`, which is used up. New memory costs more than the sums."""
+    metres *= 1000
+    metres += ROUNDER
+    whole = metres.view(np.int64)
+    whole -= ROUNDER.view(np.int64)
+    return whole
 
 
 def decimals(whole_millimetres: np.ndarray) -> pa.Array:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 SQUARE = 64  # m. In millimetres, a place within one fits in 16 bits.
 SIDE = 1000 * SQUARE
+BLOCK = 32_768  # points whose sums stay in the processor's cache
 COLUMNS = {"z": "i8", "x": "u2", "y": "u2", "classification": "u1", "last_return": "?"}
 Box = tuple[float, float, float, float]  # xmin, ymin, xmax, ymax
 Points = dict[str, np.ndarray]
@@ -46,19 +47,18 @@ class Filed(NamedTuple):
 def count_squares(chunk: "Chunk") -> np.ndarray:
     """Rows of x, y and count, for points in millimetres. Withheld ones are left out."""
     keep = _shown(chunk)
-    return _squares(chunk.x[keep] // SIDE, chunk.y[keep] // SIDE)[0]
+    return _squares(chunk.x[keep], chunk.y[keep])[0]
 
 
 def file_by_square(chunk: "Chunk") -> Filed:
     keep = _shown(chunk)
     points = {name: getattr(chunk, name)[keep] for name in COLUMNS}
-    column, row = points["x"] // SIDE, points["y"] // SIDE
-    points["x"], points["y"] = points["x"] - column * SIDE, points["y"] - row * SIDE
-    squares, square_of = _squares(column, row)
+    squares, square_of = _squares(points["x"], points["y"])
     order = np.argsort(square_of, kind="stable")
-    return Filed(
-        squares, {n: points[n].astype(kind, copy=False).take(order) for n, kind in COLUMNS.items()}
-    )
+    columns = {n: points[n].astype(kind, copy=False).take(order) for n, kind in COLUMNS.items()}
+    for axis, corners in zip("xy", squares.T, strict=False):  # right, though both sides wrap round
+        columns[axis] -= (1000 * corners).astype(np.uint16).repeat(squares[:, 2])
+    return Filed(squares, columns)
 
 
 def points_within(files: Iterable[Filed], box: Box) -> Points:
@@ -97,20 +97,19 @@ def _shown(chunk: "Chunk") -> np.ndarray | slice:
     return ~chunk.withheld if chunk.withheld.any() else slice(None)
 
 
-def _squares(column: np.ndarray, row: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _squares(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The squares that have points, and for each point a number that sorts as its square does."""
-    if not len(column):
-        return np.empty((0, 3), dtype=np.int64), column
-    west, south = column.min(), row.min()
-    rows = row.max() - south + 1
-    number = column * rows
-    number += row
-    number -= west * rows + south
-    if (highest := number.max()) < 2**16:  # numpy sorts such numbers in linear time
-        counts = np.bincount(number)
-        used = np.flatnonzero(counts)
-        counts, number = counts[used], number.astype(np.min_scalar_type(highest))
-    else:
-        used, counts = np.unique(number, return_counts=True)
-    corners = SQUARE * (used // rows + west), SQUARE * (used % rows + south)
-    return np.column_stack([*corners, counts]), number
+    if not len(x):
+        return np.empty((0, 3), dtype=np.int64), x
+    west, south, east, north = (int(edge) // SIDE for edge in (x.min(), y.min(), x.max(), y.max()))
+    rows = north - south + 1
+    # As few bits as will do: numpy sorts up to 16 in linear time.
+    number = np.empty(len(x), np.min_scalar_type((east - west + 1) * rows))
+    for start in range(0, len(x), BLOCK):
+        part = slice(start, start + BLOCK)
+        number[part] = x[part] // SIDE * rows + y[part] // SIDE - (west * rows + south)
+    ordered = np.sort(number, kind="stable")
+    starts = np.append(0, np.flatnonzero(ordered[1:] != ordered[:-1]) + 1)
+    column, row = np.divmod(ordered[starts].astype(np.int64), rows)
+    corners = SQUARE * (column + west), SQUARE * (row + south)
+    return np.column_stack([*corners, np.diff(starts, append=len(x))]), number

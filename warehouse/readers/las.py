@@ -78,12 +78,18 @@ def _chunks(path: Path) -> Iterator[Chunk]:
 
 
 def chunk_of(points: laspy.ScaleAwarePointRecord) -> Chunk:
+    x, y, z = (points.array[axis] * scale for axis, scale in zip("XYZ", points.scales, strict=True))
+    for values, offset in zip((x, y, z), points.offsets, strict=True):
+        values += offset  # in place: new memory costs more than the sum
+    # The return number and the number of returns share a byte.
+    returns, bits = points.array["bit_fields"].copy(), 4 if points.point_format.id >= 6 else 3
+    mask = (1 << bits) - 1
     return Chunk(
-        np.asarray(points.x),
-        np.asarray(points.y),
-        np.asarray(points.z),
+        x,
+        y,
+        z,
         np.ascontiguousarray(points.classification),
-        np.asarray(points.return_number) >= np.asarray(points.number_of_returns),
+        (returns & mask) >= (returns >> bits & mask),
         np.asarray(points.withheld).astype(bool),
     )
 
