@@ -7,25 +7,22 @@ import pyarrow as pa
 import shapely
 from duckdb import DuckDBPyConnection
 
-from warehouse.points import Box
+from warehouse.points import Box, small_cache
 
 EDGES = ("x0", "y0", "x1", "y1")
+BOUNDS = "ST_XMin(geom) AS x0, ST_YMin(geom) AS y0, ST_XMax(geom) AS x1, ST_YMax(geom) AS y1"
 BATCH = 100_000  # footprints that are shapely objects at one time
 
 
 class Footprints:
-    """building_id, wkb, the bounds x0, y0, x1, y1 and a digest of each, in the order of the ids."""
+    """Each box gets a table of building_id, wkb, the bounds x0, y0, x1, y1, and a digest."""
 
     def __init__(self, con: DuckDBPyConnection) -> None:
-        rows = con.execute("""
-            SELECT building_id, ST_AsWKB(geom) AS wkb, hash(building_id, wkb) AS digest,
-                ST_XMin(geom) AS x0, ST_YMin(geom) AS y0, ST_XMax(geom) AS x1, ST_YMax(geom) AS y1
-            FROM buildings ORDER BY building_id
-        """).to_arrow_table()
-        # take() is slow on many chunks, and one chunk of the usual type ends at 2 GB.
-        wide = rows.schema.set(1, pa.field("wkb", pa.large_binary()))
-        self._rows = rows.cast(wide).combine_chunks()
-        self._bounds = bounds_of(self._rows)
+        # Shapes are fetched later, and only where there are points.
+        with small_cache(con):
+            columns = con.sql(f"SELECT rowid, {BOUNDS} FROM buildings").fetchnumpy()
+        self._con, self._rowids = con, np.asarray(columns["rowid"])
+        self._bounds = np.column_stack([columns[edge] for edge in EDGES])
 
     def near(self, boxes: Sequence[Box]) -> Iterator[pa.Table]:
         """For each box, those whose bounds touch it."""
@@ -50,8 +47,18 @@ class Footprints:
         return np.hstack(pairs)
 
     def _by_box(self, rows: np.ndarray, box: np.ndarray, boxes: int) -> Iterator[pa.Table]:
-        ends = np.bincount(box, minlength=boxes).cumsum()
-        return map(self._rows.take, np.split(rows[np.lexsort((rows, box))], ends)[:-1])
+        with small_cache(self._con):
+            shapes = self._fetch(pa.table({"rowid": self._rowids[rows], "box": box}))
+        counts = np.bincount(box, minlength=boxes)
+        return map(shapes.slice, counts.cumsum() - counts, counts)
+
+    def _fetch(self, arrow_rows: pa.Table) -> pa.Table:
+        # In small batches, because a slice is pickled with the whole of each batch it touches.
+        return self._con.execute(f"""
+            SELECT building_id, ST_AsWKB(geom) AS wkb, {BOUNDS}, hash(building_id, wkb) AS digest
+            FROM buildings JOIN arrow_rows ON arrow_rows.rowid = buildings.rowid
+            ORDER BY box, digest
+        """).to_arrow_table(2048)
 
 
 def bounds_of(footprints: pa.Table) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from warehouse.squares import Box as Box
 from warehouse.squares import Points as Points
 
 GROUND_CLASS = 2
+MOST_OPEN_FILES = 24  # in one task
 
 
 def points_in(con: DuckDBPyConnection, box: Box) -> Points:
@@ -71,13 +73,14 @@ class Scans:
 
 def decoded_in(files: dict[int, list[Path]], box: Box, raw: bool) -> list[Points]:
     """The points in a box of runs that were decoded to these files, listed by source."""
-    if not raw:
-        return [points_within((Filed.open(path) for each in files.values() for path in each), box)]
-    found = {source: points_within(map(Filed.open, each), box) for source, each in files.items()}
-    return [
-        points | {"source_id": np.full(len(points["x"]), source, dtype=np.int32)}
-        for source, points in found.items()
-    ]
+    parts = []
+    for source, paths in files.items() if raw else [(0, list(chain(*files.values())))]:
+        for start in range(0, len(paths), MOST_OPEN_FILES):
+            points = points_within(map(Filed.open, paths[start : start + MOST_OPEN_FILES]), box)
+            if raw:
+                points["source_id"] = np.full(len(points["x"]), source, dtype=np.int32)
+            parts.append(points)
+    return parts
 
 
 def joined(parts: list[Points]) -> Points:
