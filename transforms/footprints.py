@@ -26,7 +26,8 @@ class Footprints:
 
     def near(self, boxes: Sequence[Box]) -> Iterator[pa.Table]:
         """For each box, those whose bounds touch it."""
-        return self._by_box(*self._touching(boxes), len(boxes))
+        rows, box = self._touching(boxes)
+        return self._by_box(rows, box, len(boxes))
 
     def shared_out(self, boxes: Sequence[Box], within: Sequence[Box]) -> Iterator[pa.Table]:
         """As `near`, but each goes to its first box only, if it touches one of `within`."""
