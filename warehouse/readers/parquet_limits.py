@@ -13,7 +13,7 @@ from warehouse.errors import CitytwinError, reading
 from warehouse.readers.archives import ALWAYS_SAFE_BYTES
 from warehouse.readers.rows import Rows
 
-MOST_EXPANSION = 1000  # real tables grow 2 to 20 times, and those with mostly NULLs some 200
+MOST_EXPANSION = 1000  # a real table grows some 10 times, and one that is mostly NULL far more
 MOST_COLLECTIONS = 1000  # in one geometry; a real one has one at most
 COLLECTION = re.compile(rb"\x01\x07\0\0\0|\0\0\0\0\x07")  # how one begins in WKB
 

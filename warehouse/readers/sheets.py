@@ -1,23 +1,20 @@
 """CSV files and workbooks, as people save them. The header is the row that names the id column."""
 
 import csv
-import io
-import json
-import re
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-import charset_normalizer
 import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineWorkbook
 
 from warehouse.errors import CitytwinError, reading
 from warehouse.messages import listed
+from warehouse.readers.csv_text import Line, decode, split_lines
 from warehouse.readers.rows import (
     ALWAYS_SAFE_CELLS,
     MOST_CELLS_A_VALUE,
@@ -32,9 +29,6 @@ TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 100  # rows
-LONGEST_LINE_BYTES = 2**24  # a cell may hold a whole district as WKT
-
-Line = tuple[int, list[str]]
 
 
 class Advice(NamedTuple):
@@ -47,15 +41,16 @@ class Advice(NamedTuple):
 
 def read_csv(path: Path, id_names: Container[str], advice: Advice) -> Rows:
     with reading(path, "CSV", "Save it again as CSV in UTF-8."):
-        text, encoding = _decode(path)
-        csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE_BYTES))
+        text, encoding = decode(path)
         tops = {mark: _top(text, mark) for mark in SEPARATORS}
         headers = {mark: header for mark, top in tops.items() if (header := _header(top, id_names))}
         if not headers:
             raise _no_header(path, tops.values(), advice)
         separator = max(headers, key=lambda mark: len(headers[mark][1]))
         widths = Counter(len(cells) for _, cells in tops[separator] if any(cells))
-        rows = _rows(path, _lines(text, separator), headers[separator], widths.most_common(1)[0][0])
+        rows = _rows(
+            path, split_lines(text, separator), headers[separator], widths.most_common(1)[0][0]
+        )
     if encoding == "cp1252" and not text.isascii():
         rows.notes.append("Read as Windows-1252. If its letters look wrong, save it as UTF-8.")
     return rows
@@ -83,43 +78,10 @@ def read_workbook(path: Path, id_names: Container[str], sheet: str | None, advic
     return rows
 
 
-def _decode(path: Path) -> tuple[str, str]:
-    """The text, and the name of its encoding."""
-    with path.open("rb") as file:
-        unicode = json.detect_encoding(file.read(4)).removesuffix("-sig")
-        while len(block := file.read(LONGEST_LINE_BYTES)) == LONGEST_LINE_BYTES:
-            if b"\n" not in block and b"\r" not in block:
-                raise CitytwinError(
-                    f"{path} has a line of over 16 MiB. Export it again, with one row a line."
-                )
-    encodings = [unicode, "cp1252"] if unicode == "utf-8" else [unicode]
-    decoded = charset_normalizer.from_path(path, cp_isolation=encodings, threshold=1).best()
-    if decoded is None:
-        raise ValueError("it is not UTF-8, UTF-16 or Windows-1252 text")
-    return str(decoded), decoded.encoding
-
-
-def _lines(text: str, separator: str) -> Iterator[Line]:
-    mark = re.escape(separator)
-    if re.search(rf'" +(?:[{mark}\r\n]|$)', text):  # csv refuses spaces after a closing quote
-        text = re.sub(rf'(?<![^{mark}\r\n])( *+"(?:[^"]++|"")*+") *', r"\1", text)
-    # Strict, because a quote that is never closed would swallow every row after it.
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
-    )
-    start = 1
-    try:
-        for cells in reader:
-            yield start, cells
-            start = reader.line_num + 1
-    except csv.Error as error:
-        raise csv.Error(f"line {start} has a stray or unclosed quote: {error}") from error
-
-
 def _top(text: str, separator: str) -> list[Line]:
     top: list[Line] = []
     with suppress(csv.Error):  # quotes seem stray under the wrong separator
-        top.extend(islice(_lines(text[:1_000_000], separator), HEADER_WITHIN))
+        top.extend(islice(split_lines(text[:1_000_000], separator), HEADER_WITHIN))
     return top
 
 
