@@ -76,23 +76,26 @@ def actions(tab: Visit, turn: int) -> Iterator[tuple[str, Callable[[], object]]]
 
 def measure(warehouse: Path, repeats: int) -> dict[str, list[float]]:
     seconds = defaultdict(list)
-    with TemporaryDirectory() as scratch, launch_browser() as browser:
-        with Server(shutil.copy(warehouse, scratch)) as server:
-            tab = Visit(browser, server, (1440, 900), sharpness=1)
-            start = time.perf_counter()
-            tab.open("overview")
-            tab.drawn()
-            seconds["open the dashboard"].append(time.perf_counter() - start)
-            for turn in range(1 + repeats):
-                if turn:
-                    tab.open("overview")  # a new session, so that each turn starts alike
-                for name, act in actions(tab, turn):
-                    start = time.perf_counter()
-                    act()
-                    tab.drawn()
-                    tab.page.evaluate("new Promise(requestAnimationFrame)")
-                    seconds[name].append(time.perf_counter() - start)
-            assert not tab.errors, tab.errors
+    with (
+        TemporaryDirectory() as scratch,
+        launch_browser() as browser,
+        Server(shutil.copy(warehouse, scratch)) as server,
+    ):
+        tab = Visit(browser, server, (1440, 900), sharpness=1)
+        start = time.perf_counter()
+        tab.open("overview")
+        tab.drawn()
+        seconds["open the dashboard"].append(time.perf_counter() - start)
+        for turn in range(1 + repeats):
+            if turn:
+                tab.open("overview")  # a new session, so that each turn starts alike
+            for name, act in actions(tab, turn):
+                start = time.perf_counter()
+                act()
+                tab.drawn()
+                tab.page.evaluate("new Promise(requestAnimationFrame)")
+                seconds[name].append(time.perf_counter() - start)
+        assert not tab.errors, tab.errors
     return seconds
 
 

@@ -128,7 +128,7 @@ def side(twin: Twin, outline: shapely.Geometry, building: pd.Series | None, pixe
                 )
     with st.container(gap=None, key="side_view"):
         st.vega_lite_chart({"layer": layers, "height": pixels})
-        text.legend(legend)
+        text.legend(legend, "From the side")
     if view.points.empty:
         text.write("No scan covers it. The block is drawn from its given height.", "muted")
 

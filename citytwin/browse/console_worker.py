@@ -4,6 +4,8 @@ import json
 import os
 import re
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +27,8 @@ HARMLESS = {  # table functions. The warehouse's own macros are allowed too
 }
 
 
-def select(path: Path, query: str, limits: Limits) -> pa.Table:
-    """One row more than the limit, if there are so many."""
+@contextmanager
+def guarded(path: Path, query: str, limits: Limits) -> Iterator[duckdb.DuckDBPyConnection]:
     # As a mere string, the query gets the functions that it names, and does not run yet.
     with querying(path, f"SELECT {literal(query)}") as (con, _):
         con.execute(f"""
@@ -37,21 +39,26 @@ def select(path: Path, query: str, limits: Limits) -> pa.Table:
             SET enable_external_access = false;
             SET lock_configuration = true
         """)
-        try:
-            # Only now: merely parsing some PRAGMAs reads files.
-            statements = con.extract_statements(query)
-            if [each.type for each in statements] != [duckdb.StatementType.SELECT]:
-                hint = " A PIVOT must list its values, as in ON kind IN ('a', 'b')."
-                raise CitytwinError(
-                    "The console runs one SELECT at a time, and changes nothing."
-                    + hint * ("pivot" in query.lower())
-                )
-            _check_functions(con, statements[0].query)
-            return con.sql(query).select("*").limit(limits.rows + 1).to_arrow_table()
-        except duckdb.PermissionException as error:
-            raise CitytwinError(NO_FILES) from error
-        except duckdb.OutOfMemoryException as error:
-            raise CitytwinError(out_of_memory(limits)) from error
+        yield con
+
+
+def select(con: duckdb.DuckDBPyConnection, query: str, limits: Limits) -> pa.Table:
+    """On a guarded connection. One row more than the limit, if there are so many."""
+    try:
+        # Only now: merely parsing some PRAGMAs reads files.
+        statements = con.extract_statements(query)
+        if [each.type for each in statements] != [duckdb.StatementType.SELECT]:
+            hint = " A PIVOT must list its values, as in ON kind IN ('a', 'b')."
+            raise CitytwinError(
+                "The console runs one SELECT at a time, and changes nothing."
+                + hint * ("pivot" in query.lower())
+            )
+        _check_functions(con, statements[0].query)
+        return con.sql(query).select("*").limit(limits.rows + 1).to_arrow_table()
+    except duckdb.PermissionException as error:
+        raise CitytwinError(NO_FILES) from error
+    except duckdb.OutOfMemoryException as error:
+        raise CitytwinError(out_of_memory(limits)) from error
 
 
 def _check_functions(con: duckdb.DuckDBPyConnection, query: str) -> None:
@@ -108,7 +115,8 @@ def main() -> None:
     request = json.loads(Path("request.json").read_text())
     limits = Limits(**request["limits"])
     try:
-        rows, cut = within(select(Path(request["path"]), request["query"], limits), limits)
+        with guarded(Path(request["path"]), request["query"], limits) as con:
+            rows, cut = within(select(con, request["query"], limits), limits)
         with pa.ipc.new_stream("rows.arrow", rows.schema) as out:
             out.write_table(rows)
         answer = {"cut": cut}

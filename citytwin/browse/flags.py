@@ -29,7 +29,7 @@ KINDS = {
     "contradictory": "Records contradict",
     "unlikely": "Unlikely floors",
     "doubtful_measurement": "Doubtful height",
-    "storeys": "IFC model disagrees",
+    "storeys": "Floors differ by source",
     "demolished": "Seems demolished",
     "unregistered": "Seems unregistered",
     "net_area": "Unlikely net area",

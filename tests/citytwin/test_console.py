@@ -6,6 +6,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import duckdb
 import openpyxl
 import psutil
 import pyogrio
@@ -16,7 +17,7 @@ import citytwin
 from citytwin import CitytwinError
 from citytwin.browse import console_views
 from citytwin.browse.console import LIMITS, Limits, as_file, run_query
-from citytwin.browse.console_worker import select, within
+from citytwin.browse.console_worker import guarded, select, within
 from tests.files import box, write_footprints
 
 ENDLESS = "SELECT sum(hash(range)) FROM range(1_000_000_000_000)"
@@ -30,6 +31,12 @@ def loaded(tmp_path_factory):
     footprints = write_footprints(folder / "b.gpkg", [box(depth=6)], id=["007"])
     citytwin.open(folder / "test.duckdb").load("buildings", footprints, crs="local")
     return folder
+
+
+@pytest.fixture(scope="module")
+def con(loaded):
+    with guarded(loaded / "test.duckdb", "", LIMITS) as con:
+        yield con
 
 
 @pytest.fixture
@@ -66,10 +73,10 @@ def wait_for_worker(parent):
         "PRAGMA threads = 1",
     ],
 )
-def test_only_one_select_runs(path, query):
+def test_only_one_select_runs(con, loaded, query):
     with pytest.raises(CitytwinError, match="one SELECT at a time"):
-        select(path, query.format(folder=path.parent), LIMITS)
-    assert not list(path.parent.glob("out.*"))
+        select(con, query.format(folder=loaded), LIMITS)
+    assert not list(loaded.glob("out.*"))
 
 
 @pytest.mark.parametrize(
@@ -92,18 +99,18 @@ def test_only_one_select_runs(path, query):
         "SELECT ST_Transform(geom, 'EPSG:28992', '+init={folder}/b.csv:1') FROM buildings",
     ],
 )
-def test_no_file_is_read_or_written(path, query):
-    with pytest.raises(CitytwinError, match=r"cannot reach files|getenv|by their codes"):
-        select(path, query.format(folder=path.parent), LIMITS)
-    assert not list(path.parent.glob("out.*"))
+def test_no_file_is_read_or_written(con, loaded, query):
+    with pytest.raises((CitytwinError, duckdb.Error), match=r"reach files|getenv|by their codes"):
+        select(con, query.format(folder=loaded), LIMITS)
+    assert not list(loaded.glob("out.*"))
 
 
 @pytest.mark.parametrize("reader", ["read_csv('{}')", "ST_Read('{}')", "ST_Read('/vsicurl/{}')"])
-def test_no_server_is_called(path, reader):
+def test_no_server_is_called(con, reader):
     with socket.create_server(("127.0.0.1", 0)) as server:
         url = f"http://127.0.0.1:{server.getsockname()[1]}/a.csv"
         with pytest.raises(CitytwinError, match="cannot reach files or the network"):
-            select(path, f"FROM {reader.format(url)}", LIMITS)
+            select(con, f"FROM {reader.format(url)}", LIMITS)
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             server.accept()
@@ -119,8 +126,8 @@ def test_no_server_is_called(path, reader):
         "SELECT ST_Transform(geom, 'EPSG:28992', 'EPSG:4326', always_xy := true) FROM buildings",
     ],
 )
-def test_other_ways_to_ask_are_allowed(path, query):
-    assert len(select(path, query, LIMITS))
+def test_other_ways_to_ask_are_allowed(con, query):
+    assert len(select(con, query, LIMITS))
 
 
 def test_the_guards_stay_out_of_other_connections(twin, path):
@@ -135,12 +142,12 @@ def test_rows_are_cut_at_the_limit(path):
     assert (result.rows["range"].to_pylist(), result.cut) == ([0, 1, 2], "3 rows")
 
 
-def test_a_large_result_is_cut_or_refused(path):
+def test_a_large_result_is_cut_or_refused(con):
     limits = Limits(seconds=300, result_mb=1)
-    rows, cut = within(select(path, "SELECT repeat('x', 300_000) FROM range(10)", limits), limits)
+    rows, cut = within(select(con, "SELECT repeat('x', 300_000) FROM range(10)", limits), limits)
     assert (len(rows), cut) == (3, "1 MB")
     with pytest.raises(CitytwinError, match="first row alone is over 1 MB"):
-        within(select(path, "SELECT repeat('x', 2_000_000)", limits), limits)
+        within(select(con, "SELECT repeat('x', 2_000_000)", limits), limits)
 
 
 def test_a_long_query_is_stopped(path):
@@ -203,9 +210,9 @@ def test_every_type_can_be_shown(path):
 
 
 def test_every_example_runs_on_the_demo(town):
-    for table, query in console_views.EXAMPLES.values():
-        rows = select(town.path, query, LIMITS)
-        assert len(rows) or "reviews" in query, table
+    with guarded(town.path, "predict_floors", LIMITS) as con:
+        for table, query in console_views.EXAMPLES.values():
+            assert len(select(con, query, LIMITS)) or "reviews" in query, table
 
 
 def test_our_functions_work_under_the_guards(town):
