@@ -100,7 +100,9 @@ def _scan(twin: Twin, things: pd.DataFrame, chosen: int, colours: dict[int, str]
     seen = scan(twin, box)
     xyz = seen.points[["x", "y", "z"]].to_numpy()
     stage = Stage([*xyz[:, :2].min(axis=0) - MARGIN, *xyz[:, :2].max(axis=0) + MARGIN])
-    colour = seen.points["object_id"].map(things["group_id"].map(colours).fillna(OTHER))
+    colour = seen.points["object_id"].map(
+        things["group_id"].map(colours).astype(object).fillna(OTHER)
+    )
     size = float(np.clip(150 / np.sqrt(len(xyz) + 1), 1.1, 2.2))
     near = things.loc[seen.points["object_id"].unique()]
     tips = [

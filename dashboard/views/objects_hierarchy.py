@@ -32,7 +32,9 @@ def show(
         st.subheader("Dendrogram", anchor=False)
         merges = hierarchy.dendrogram(members)
         group = merges["object_id"].map(members["group_id"])
-        colour = group.map(colours).fillna("#8795a0").where(merges["height"] <= threshold)
+        colour = (
+            group.map(colours).astype(object).fillna("#8795a0").where(merges["height"] <= threshold)
+        )
         merges = merges.assign(colour=colour.fillna(theme.GREY))
         st.altair_chart(_dendrogram(merges, places, threshold))
         notes = ["Objects that join below the red line form a group."]

@@ -5,7 +5,7 @@ import json
 from streamlit.testing.v1 import AppTest
 
 from citytwin.browse import shapes
-from citytwin.browse.colourings import COLOURINGS
+from citytwin.browse.city import read_city
 from tests.files import box, rows, scene, write_scan
 from warehouse.connection import transaction
 
@@ -83,7 +83,7 @@ def test_a_large_city_is_shown_as_squares_and_then_as_an_area(street, monkeypatc
 
 def test_every_colouring_is_drawn_with_its_legend(town):
     page = opened("floors", town)
-    for colouring in COLOURINGS:
+    for colouring in read_city(town).colourings:
         page.selectbox[0].set_value(colouring.name).run()
         blocks = json.loads(page.get("deck_gl_json_chart")[0].proto.json)["layers"][0]["data"]
         assert len({block["class"] for block in blocks}) > 1, colouring.name
