@@ -11,7 +11,7 @@ from citytwin.browse.city import METRES_A_DEGREE, City, title_of, whole
 from citytwin.browse.colourings import Scale
 
 MOST_BUILDINGS = 1500  # a larger city is shown as squares first
-AREA_BUILDINGS = 800
+AREA_BUILDINGS = 600
 MOST_SQUARES = 700
 SMALLEST_SQUARE = 50.0  # m
 FLAT = 0.3  # m, for a building without a height, or one that the filters leave out
