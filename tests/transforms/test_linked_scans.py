@@ -26,9 +26,9 @@ STEPS = leading_to(WRITER["scan_heights"], WRITER["object_shapes"])
 RESULTS = (
     "FROM scan_heights",
     "SELECT * REPLACE (geom::VARCHAR AS geom) FROM object_shapes",
-    "FROM object_points ORDER BY ALL",
-    """SELECT x, y, z, classification, parse_filename(path)
-    FROM filtered_points LEFT JOIN sources USING (source_id) ORDER BY ALL""",
+    "SELECT count(*), sum(hash(p)) FROM object_points AS p",
+    """SELECT count(*), sum(hash(x, y, z, classification, parse_filename(path)))
+    FROM filtered_points LEFT JOIN sources USING (source_id)""",
 )
 PLACES = {"a": 0, "b": 40, "c": 400, "d": 800}  # a and b adjoin; b and c have no ground class
 
@@ -59,13 +59,15 @@ def build(twin, force=False):
 
 
 def results(twin):
-    return [rows(twin, query) for query in RESULTS]
+    with connect_read_only(twin.path) as con:
+        return [con.execute(query).fetchall() for query in RESULTS]
 
 
 def points_of(twin, reach=(X - 1, Y - 1, X + 900, Y + 900)):
     with connect_read_only(twin.path) as con:
         found = points_in(con, reach)
-    return sorted(zip(*(found[name].tolist() for name in sorted(found)), strict=True))
+    table = np.array([found[name] for name in sorted(found)])
+    return table[:, np.lexsort(table)].tobytes()
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -90,9 +92,8 @@ def stored(tmp_path_factory, small_cells_and_runs):
     return tiles, twin, said
 
 
-@pytest.mark.parametrize("kept_bytes", [10**9, 0])
 def test_linked_and_stored_scans_mix_and_each_run_is_decoded_once(
-    twin, tmp_path, stored, monkeypatch, kept_bytes
+    twin, tmp_path, stored, monkeypatch
 ):
     tiles, expected, said = stored
     twin.load("buildings", write_houses(tmp_path))
@@ -100,15 +101,13 @@ def test_linked_and_stored_scans_mix_and_each_run_is_decoded_once(
     twin.load("points", tiles[3])
     decoded, decode, submit = Counter(), Run.decode, ThreadPoolExecutor.submit
     monkeypatch.setattr(Run, "decode", lambda run: decoded.update([run]) or decode(run))
-    monkeypatch.setattr(decoding, "KEPT_BYTES", kept_bytes)
     monkeypatch.setattr(  # as a cluster would
         ThreadPoolExecutor,
         "submit",
         lambda to, *task: submit(to, *pickle.loads(pickle.dumps(task))),
     )
     assert build(twin)[0] == said
-    # With no room to keep any: for the survey, the filter's two passes, heights and objects.
-    assert len(decoded) == 6 and max(decoded.values()) == (1 if kept_bytes else 5)
+    assert list(decoded.values()) == [1] * 6
     assert results(twin) == results(expected)
     assert points_of(twin) == points_of(expected)
     assert column(twin, "SELECT count(*) FROM points") == [10_000]
@@ -116,7 +115,7 @@ def test_linked_and_stored_scans_mix_and_each_run_is_decoded_once(
 
 
 def test_changes_are_built_only_where_they_lie_and_equal_a_build_from_nothing(
-    twin, tmp_path, stored, monkeypatch
+    twin, tmp_path, stored
 ):
     tiles, expected, said = stored
     twin.load("buildings", write_houses(tmp_path, width=5))
@@ -139,9 +138,22 @@ def test_changes_are_built_only_where_they_lie_and_equal_a_build_from_nothing(
     twin.load("points", write_tile(tmp_path, "d", house=9), tiles[:3], replace=True)
     assert len(build(twin)[1]) == 3
     assert column(twin, "SELECT round(height_p70, 3) FROM scan_heights") == [6, 6, 6, 9]
-    assert build(twin, force=True)[1] == {}
-    monkeypatch.setattr(freshness, "_code", lambda: "newer")
-    assert build(twin)[1] == {}
+
+
+def test_force_and_new_code_redo_every_cell_decoding_once_a_step(twin, tmp_path, monkeypatch):
+    twin.load("buildings", write_houses(tmp_path))
+    twin.load("points", write_tile(tmp_path, "a"), link=True)
+    decoded, decode = [], Run.decode
+    monkeypatch.setattr(Run, "decode", lambda run: decoded.append(run) or decode(run))
+    monkeypatch.setattr(decoding, "KEPT_BYTES", 0)
+    with transaction(twin.path) as con:
+        run_steps(con, STEPS, no_progress)
+        assert len(decoded) == 3  # survey, heights, objects
+        run_steps(con, STEPS, no_progress, force=True)
+        assert len(decoded) == 5
+        monkeypatch.setattr(freshness, "_code", lambda: "newer")
+        run_steps(con, STEPS, no_progress)
+        assert len(decoded) == 7
 
 
 def test_a_moved_or_changed_file_is_named_and_linking_it_again_mends_it(twin, tmp_path):
@@ -192,7 +204,7 @@ def test_any_box_holds_the_same_points_linked_as_stored(twin, tmp_path, crs):
     linked.load("points", path, link=True)
     for west, south in rows(twin, "SELECT x::DOUBLE, y::DOUBLE FROM points WHERE z > 9 LIMIT 2"):
         reach = (west, south - 40.0004, west + 20, south)
-        assert points_of(linked, reach) == points_of(twin, reach) != []
+        assert points_of(linked, reach) == points_of(twin, reach) != b""
 
 
 def test_what_cannot_be_linked_is_refused(twin, tmp_path):
