@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+TOPOLOGIC := topologicpy topologic_core ifcopenshell
 
 .PHONY: demo test lint bench docs
 
@@ -20,12 +21,19 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 test: lint
-	$(BIN)/pytest -n 2 $(PYTEST_ARGS)
+	$(BIN)/pytest -n 2 --dist loadgroup $(PYTEST_ARGS)
 
-bench: $(READY)
-	$(BIN)/python -m benchmarks.speed
-	$(BIN)/python -m benchmarks.fit
-	$(BIN)/python -m benchmarks.accuracy
+# A peer that cannot be installed is reported as absent. ONLY="heights graphs" runs just those.
+bench/.peers: $(READY)
+	mkdir -p bench
+	-$(BIN)/python -m pip install --quiet --editable ".[bench]"
+	-$(PYTHON) -m venv bench/topologic && bench/topologic/bin/pip install --quiet $(TOPOLOGIC)
+	-command -v pdal || micromamba create --yes --quiet --prefix ./bench/pdal -c conda-forge pdal
+	touch $@
+
+bench: bench/.peers
+	PATH="$$PATH:$(CURDIR)/bench/pdal/bin" CITYTWIN_TOPOLOGIC_PYTHON=bench/topologic/bin/python \
+		$(BIN)/python -m benchmarks $(ONLY)
 
 docs: $(READY)
 	$(BIN)/python -m citytwin.reference docs

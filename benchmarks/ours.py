@@ -35,4 +35,4 @@ def linked_heights(folder: Path) -> None:
 
 def _build(folder: Path, table: str) -> None:
     with transaction(folder / "twin.duckdb") as con:
-        run_steps(con, leading_to(WRITER[table]), no_progress)
+        run_steps(con, leading_to(WRITER[table]), no_progress, force=True)

@@ -24,11 +24,16 @@ def heights(folder: Path) -> None:
             index = gpd.GeoSeries.from_xy(np.asarray(points.x), np.asarray(points.y)).sindex
             shape, point = index.query(shapes, predicate="contains")
             found[kind].append(pd.Series(np.asarray(points.z)[point], index=shape))
-    ground = pd.concat(found[2]).groupby(level=0).median()
-    roofs = pd.concat(found[6]).groupby(level=0).quantile([0, 0.5, 0.7, 1]).unstack()
+    save_heights(folder, footprints.index, pd.concat(found[6]), pd.concat(found[2]))
+
+
+def save_heights(folder: Path, ids, roofs, ground) -> None:
+    """From two series of z, indexed by the footprint's place in `ids`."""
+    ground = ground.groupby(level=0).median()
+    roofs = roofs.groupby(level=0).quantile([0, 0.5, 0.7, 1]).unstack()
     roofs.columns = ["height_min", "height_p50", "height_p70", "height_max"]
     result = roofs.sub(ground, axis=0).assign(ground_z=ground)
-    result.set_axis(footprints.index[result.index]).to_parquet(folder / "peer.parquet")
+    result.set_axis(ids[result.index]).to_parquet(folder / "peer.parquet")
 
 
 def footprint_features(folder: Path) -> None:

@@ -35,3 +35,8 @@ def measure(job: Callable[[Path], None], folder: Path, repeats: int = 3) -> Timi
         seconds.append(time.perf_counter() - start)
         peaks.append(int(output.split()[-1]) * 1024 / 1e9)
     return Timing(statistics.median(seconds), max(peaks))
+
+
+def show(name: str, timing: Timing, against: Timing | None = None, remark: str = "") -> None:
+    ratio = f"  {timing.seconds / against.seconds:.2f}x {remark}" if against else ""
+    print(f"  {name:28} {timing}{ratio}", flush=True)

@@ -1,9 +1,8 @@
 """How many of the vehicles listed for the Montpellier sample are found as street objects.
 
-python -m benchmarks.vehicles SAMPLES
+python -m benchmarks.vehicles
 """
 
-import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,6 +11,7 @@ import numpy as np
 import shapely
 
 import citytwin
+from benchmarks import inputs
 from ml.objects.segment import OBJECT, Table, find_objects
 
 SHORTEST, LONGEST, WIDEST, OFF_CENTRE = 3.0, 6.5, 2.8, 1.0  # m
@@ -82,7 +82,8 @@ def _columns(twin: citytwin.Twin, query: str) -> Table:
         return {name: np.asarray(values) for name, values in relation.fetchnumpy().items()}
 
 
-def main(samples: Path) -> None:
+def main() -> None:
+    samples = inputs.samples()
     with TemporaryDirectory() as folder, citytwin.open(Path(folder) / "scan.duckdb") as twin:
         twin.load("points", *sorted((samples / "points/montpellier").glob("*.laz")))
         points, vehicles = scan_points(twin), listed_vehicles(samples)
@@ -104,4 +105,4 @@ def main(samples: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

@@ -14,7 +14,7 @@ from duckdb import DuckDBPyConnection
 from citytwin.freshness import Freshness
 from citytwin.steps import LOADED_FROM, Step
 from transforms.scratch import scratch_cleared
-from transforms.step import Build, Skipped, local_build
+from transforms.step import Build, Skipped, start_build
 from warehouse.errors import CitytwinError
 from warehouse.links import check_links
 from warehouse.messages import Progress, counted
@@ -43,11 +43,12 @@ def run_steps(
     progress: Progress,
     options: Mapping[str, object] | None = None,
     force: bool = False,
+    scheduler: str | None = None,
 ) -> BuildReport:
     if any("points" in step.reads for step in steps):
         check_links(con)
     with scratch_cleared(con):
-        return _run_steps(con, steps, progress, options, force)
+        return _run_steps(con, steps, progress, options, force, scheduler)
 
 
 def _run_steps(
@@ -56,6 +57,7 @@ def _run_steps(
     progress: Progress,
     options: Mapping[str, object] | None,
     force: bool,
+    scheduler: str | None,
 ) -> BuildReport:
     started_at, start = datetime.now(UTC).replace(tzinfo=None), time.perf_counter()
     fresh, ran, current, lines = Freshness(con), [], [], []
@@ -64,7 +66,7 @@ def _run_steps(
     if all(missing[step] for step in steps if step.target):
         wanted = " or ".join(idle.values())
         raise CitytwinError(f"There is nothing to build yet. First load {wanted}.")
-    with local_build(con, progress) as build:
+    with start_build(con, progress, scheduler) as build:
         build.options = dict(options or {})
         for step in steps:
             name = step.writes[0]

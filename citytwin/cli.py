@@ -144,6 +144,10 @@ def build(
         bool, Option("--each-model", help="Spaces: cluster each model's rooms apart.")
     ] = False,
     force: Annotated[bool, Option("--force", help="Run steps that are up to date too.")] = False,
+    scheduler: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Run the tasks on a Dask cluster: tcp://HOST:8786."),
+    ] = None,
 ) -> None:
     """Compute floors, flags, street objects and room clusters, where their inputs changed."""
     with progress_bar() as progress:
@@ -154,6 +158,7 @@ def build(
             paper=paper,
             each_model=each_model,
             force=force,
+            scheduler=scheduler,
         )
     print(harmless(report))
 
@@ -227,7 +232,7 @@ def sql(
     output: Annotated[Format, Option("--format", help="How to print the rows.")] = Format.table,
 ) -> None:
     """Run a read-only query."""
-    with querying(db, query) as (con, rows):
+    with querying(db, query, spatial=False) as (con, rows):
         if output is Format.table:
             print_table(rows)
         else:
@@ -240,7 +245,7 @@ def export(
     table_or_query: Annotated[str, Argument(metavar="TABLE_OR_QUERY", help="What to write.")],
     out: Annotated[
         Path,
-        Argument(metavar="OUT", help="Such as .csv, .xlsx, .parquet, .gpkg, .laz, .glb or .ifc."),
+        Argument(metavar="OUT", help="Such as .csv, .xlsx, .gpkg, .city.json, .laz or .ifc."),
     ],
 ) -> None:
     """Write a table or a query's rows to a file."""

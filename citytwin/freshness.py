@@ -2,14 +2,12 @@
 
 import hashlib
 import json
-from functools import cache
-from importlib.resources import files
-from pathlib import Path
 from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
 
 from citytwin.steps import LOADED_FROM, WRITER, Step, leading_to
+from transforms.code import code_digest
 from warehouse.schema import create_table, existing_tables, insert_row
 from warehouse.sql import literal, scalar
 
@@ -46,7 +44,9 @@ class Freshness:
     def now(self, step: Step, options: dict[str, object]) -> Built:
         """What the step's tables would be made from, if it ran now."""
         settings = {name: options[name] for name in step.options if options.get(name) is not None}
-        return Built(_digest([self._state(table) for table in step.inputs]), _code(), settings)
+        return Built(
+            _digest([self._state(table) for table in step.inputs]), code_digest(), settings
+        )
 
     def last(self, step: Step) -> Built | None:
         """What they were made from, if they are still there."""
@@ -112,18 +112,6 @@ class Freshness:
         if table in self._existing:  # a small table that neither load nor build writes
             return scalar(self._con, f"SELECT sum(hash(t)) FROM {table} AS t")
         return None
-
-
-@cache
-def _code() -> str:
-    """Results of another version of the methods are built again."""
-    sources = (
-        path
-        for package in ("ml", "transforms", "warehouse")
-        for path in sorted(Path(str(files(package))).rglob("*"))
-        if path.suffix in (".py", ".sql", ".toml")
-    )
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
 
 
 def _digest(state: object) -> str:

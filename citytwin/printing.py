@@ -88,7 +88,7 @@ def progress_bar() -> Iterator[Progress]:
 
 def _for_reading(column: str, kind: str) -> str:
     if is_geometry(kind):
-        return f"lower(ST_GeometryType({column})::VARCHAR)"
+        return f"lower(regexp_extract(ST_AsText({column}), '^\\w+'))"
     if kind in ("FLOAT", "DOUBLE"):
         short = f"CASE WHEN abs({column}) < 1 THEN format('{{:.4g}}', {column})"
         return f"{short} ELSE round({column}::DOUBLE, 3)::VARCHAR END"

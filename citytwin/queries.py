@@ -27,25 +27,35 @@ FUNCTIONS = {  # each is imported only by a query that names it
 }
 
 
-def connect_for_queries(path: Path, wait: float | None = None) -> DuckDBPyConnection:
+def connect_for_queries(
+    path: Path, wait: float | None = None, spatial: bool = True
+) -> DuckDBPyConnection:
     con = connect_read_only(path, wait)
     try:
-        load_spatial(con)
+        if spatial:
+            add_spatial(con)
         show_waiting(con, path)
     except BaseException:
         con.close()
         raise
-    # DuckDB's own distance is 0 between shapes that have two edges on one line.
-    con.execute("CREATE TEMP MACRO ST_Distance(a, b) AS ST_Distance_GEOS(a, b)")
     return con
+
+
+def add_spatial(con: DuckDBPyConnection) -> None:
+    load_spatial(con)
+    # DuckDB's own distance is 0 between shapes that have two edges on one line.
+    con.execute("CREATE OR REPLACE TEMP MACRO ST_Distance(a, b) AS ST_Distance_GEOS(a, b)")
 
 
 @contextmanager
 def querying(
-    path: Path, query: str, parameters: Any = None, wait: float | None = None
+    path: Path, query: str, parameters: Any = None, wait: float | None = None, spatial: bool = True
 ) -> Iterator[tuple[DuckDBPyConnection, DuckDBPyRelation]]:
+    """Without `spatial`, the extension loads only if the query needs it. Checking its signature
+    takes longer than most queries do."""
+    spatial = spatial or bool(re.search(r"\bst_|duckdb_|;\s*\S", query, re.IGNORECASE))
     with ExitStack() as stack:
-        con = stack.enter_context(connect_for_queries(path, wait))
+        con = stack.enter_context(connect_for_queries(path, wait, spatial))
         # Else a mistyped table name could be taken for one of this module's variables.
         con.execute("SET python_enable_replacements = false")
         try:
@@ -53,7 +63,13 @@ def querying(
                 if name in query.lower():
                     provide = getattr(import_module(module), module.rpartition(".")[2])
                     stack.enter_context(provide(con))
-            rows = con.sql(query, params=parameters)
+            try:
+                rows = con.sql(query, params=parameters)
+            except duckdb.Error:
+                if spatial:
+                    raise
+                add_spatial(con)  # a view, a macro or a file's reader may need it
+                rows = con.sql(query, params=parameters)
             yield con, con.sql("SELECT 'done' AS result") if rows is None else rows
         except duckdb.Error as error:
             raise CitytwinError(_explain(path, str(error))) from error

@@ -110,6 +110,7 @@ class Twin:
         paper: bool = False,
         each_model: bool = False,
         force: bool = False,
+        scheduler: str | None = None,
     ) -> BuildReport:
         """Compute what follows from the loaded files, where they changed: all or nothing.
 
@@ -129,7 +130,7 @@ class Twin:
         }
         require_file(self.path)
         with self._writing() as con:
-            return run_steps(con, steps_for(target), self._progress, options, force)
+            return run_steps(con, steps_for(target), self._progress, options, force, scheduler)
 
     def evaluate(
         self,
@@ -207,7 +208,7 @@ class Twin:
 
     def sql(self, query: str, parameters: Any = None) -> pd.DataFrame:
         """The rows of a read-only query, with geometry as shapely objects."""
-        with self.relation(query, parameters) as rows:
+        with querying(self.path, query, parameters, self._wait, spatial=False) as (_, rows):
             return as_frame(rows)
 
     @contextmanager
@@ -225,7 +226,8 @@ class Twin:
             query = f"FROM {query}"
         with querying(self.path, query, wait=self._wait) as (con, rows):
             report = export(con, rows, Path(out).expanduser(), self.path)
-            notes = [*report.notes, *stale_notes(con, query, self.path)]
+            implied = " building_features floor_predictions" * (".json" in report.path.suffix)
+            notes = [*report.notes, *stale_notes(con, query + implied, self.path)]
         return dataclasses.replace(report, notes=notes)
 
     def dashboard(self, port: int = 8501, *, basemap: bool = False) -> None:

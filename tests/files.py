@@ -10,6 +10,8 @@ import numpy as np
 import pyproj
 import shapely
 
+from citytwin.queries import querying
+
 X, Y = 150_000, 450_000  # somewhere in EPSG:28992
 
 
@@ -62,7 +64,7 @@ def scene(roofs, ground=lambda x, y: 0 * x + 2.0, reach=(-30, 60)):
 
 
 def rows(twin, query):
-    with twin.relation(query) as relation:
+    with querying(twin.path, query, spatial=False) as (_, relation):
         return relation.fetchall()
 
 

@@ -37,3 +37,18 @@ def local_build(con: DuckDBPyConnection, progress: Progress) -> Iterator[Build]:
     workers = scalar(con, "SELECT current_setting('threads')")  # DuckDB heeds container limits
     with ThreadPoolExecutor(workers) as executor:
         yield Build(con, executor, workers, progress, SEED)
+
+
+@contextmanager
+def start_build(
+    con: DuckDBPyConnection, progress: Progress, scheduler: str | None
+) -> Iterator[Build]:
+    """A build whose tasks run on the Dask cluster at `scheduler`, or else on this machine."""
+    if scheduler is None:
+        with local_build(con, progress) as build:
+            yield build
+        return
+    from transforms.cluster import connect
+
+    with connect(scheduler) as cluster:
+        yield Build(con, cluster, cluster.workers, progress, SEED)

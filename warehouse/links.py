@@ -86,7 +86,7 @@ def check_links(con: DuckDBPyConnection) -> None:
 
 
 def checksum_of(path: Path) -> str:
-    with reading(path, "a scan", "Check its permissions."), path.open("rb") as file:
+    with reading(path, "a file", "Check its permissions."), path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 

@@ -1,7 +1,7 @@
 """The points of all scans, stored or linked. Whatever needs some asks for a box of them."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from itertools import chain
 from pathlib import Path
 
@@ -9,6 +9,7 @@ import numpy as np
 from duckdb import DuckDBPyConnection
 
 from warehouse.links import Run, links
+from warehouse.memory import memory_at_most
 from warehouse.schema import existing_tables
 from warehouse.squares import SQUARE, Filed, file_by_square, points_within
 from warehouse.squares import Box as Box
@@ -119,9 +120,6 @@ def _fetch(con: DuckDBPyConnection, query: str) -> Points:
     return {name: np.asarray(values) for name, values in con.sql(query).fetchnumpy().items()}
 
 
-@contextmanager
-def small_cache(con: DuckDBPyConnection) -> Iterator[None]:
+def small_cache(con: DuckDBPyConnection) -> AbstractContextManager[None]:
     """Points pass through once. Left alone, DuckDB would cache them until memory is full."""
-    con.execute("SET memory_limit = '768MB'")
-    yield
-    con.execute("RESET memory_limit")
+    return memory_at_most(con, 768_000_000)

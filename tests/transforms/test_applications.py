@@ -8,7 +8,7 @@ from pyproj import Transformer
 from pytest import approx
 
 import citytwin
-from citytwin.demo.flood import LEVEL, write_flood
+from citytwin.demo.flood import LEVEL
 from tests.files import X, Y, box, column, rows, write_footprints, write_text
 from transforms.applications import building_flood
 from transforms.step import local_build
@@ -169,8 +169,7 @@ def test_a_raster_that_is_cut_short_or_no_raster_is_refused(street, tmp_path):
             street.load("flood", path)
 
 
-def test_the_demos_flood_map_agrees_with_its_water_level(town, tmp_path):
-    flood(town, write_flood(tmp_path))
+def test_the_demos_flood_map_agrees_with_its_water_level(town):
     query = f"""SELECT count(*) FILTER (map.depth IS NULL), count(*) FILTER (map.depth = 0),
             count(*) FILTER (map.no_dry_floor), median(abs(map.depth - level.depth))
         FROM building_flood AS map JOIN dry_floors({LEVEL}) AS level USING (building_id)"""

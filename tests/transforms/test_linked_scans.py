@@ -151,7 +151,7 @@ def test_force_and_new_code_redo_every_cell_decoding_once_a_step(twin, tmp_path,
         assert len(decoded) == 3  # survey, heights, objects
         run_steps(con, STEPS, no_progress, force=True)
         assert len(decoded) == 5
-        monkeypatch.setattr(freshness, "_code", lambda: "newer")
+        monkeypatch.setattr(freshness, "code_digest", lambda: "newer")
         run_steps(con, STEPS, no_progress)
         assert len(decoded) == 7
 

@@ -9,9 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from citytwin import CitytwinError
-from tests.files import box, column, write_footprints
+from citytwin.queries import connect_for_queries
+from tests.files import box, write_footprints
+from warehouse.export import export
 from warehouse.formulas import marked, unmarked
 from warehouse.inbox import inbox_of
+from warehouse.schema import existing_tables
 
 FORMULA = '=HYPERLINK("x")'
 
@@ -107,9 +110,10 @@ def test_no_export_replaces_a_moved_source_the_warehouse_or_its_inbox(twin, tmp_
 
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet", ".gpkg"])
 def test_every_table_can_be_exported(town, tmp_path, suffix):
-    for table in set(column(town, "SHOW TABLES")) - {"floor_models"}:
-        query = f"FROM {table} LIMIT 50"
-        assert town.export(query, tmp_path / f"{table}{suffix}").row_count == len(town.sql(query))
+    with connect_for_queries(town.path) as con:
+        for table in existing_tables(con) - {"floor_models"}:
+            found = con.sql(f"FROM {table} LIMIT 5")
+            assert export(con, found, tmp_path / f"a{suffix}", town.path).row_count == len(found)
 
 
 @pytest.mark.parametrize(
@@ -152,3 +156,17 @@ def test_an_ibis_table_is_exported(twin, tmp_path):
     buildings = twin.table("buildings")
     twin.export(buildings.filter(buildings.building_id == "8"), tmp_path / "out.gpkg")
     assert gpd.read_file(tmp_path / "out.gpkg").geometry[0].equals(box(20))
+
+
+def test_a_map_is_exported_and_replaced_under_any_name(town, tmp_path):
+    out = tmp_path / "Zoë's [new] a!b;c.gpkg"
+    for limit in (3, 2):
+        town.export(f"FROM buildings LIMIT {limit}", out)
+    assert len(gpd.read_file(out.rename(tmp_path / "plain.gpkg"))) == 2
+
+
+def test_text_like_a_formula_loads_back_from_csv_unchanged(twin, tmp_path):
+    twin.load("buildings", write_footprints(tmp_path / "a.gpkg", 1))
+    twin.export("SELECT 'b0' AS id, '=1+1' AS address", tmp_path / "r.csv")
+    twin.load("records", tmp_path / "r.csv")
+    assert column(twin, "SELECT address FROM buildings") == ["=1+1"]

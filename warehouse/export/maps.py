@@ -1,8 +1,10 @@
 """Formats that carry geometry and its coordinate system."""
 
 import re
+import shutil
 import warnings
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
@@ -41,8 +43,13 @@ def write_geojson(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path) -
 def other_layers(path: Path) -> list[str]:
     import pyogrio
 
-    with reading(path, "a GeoPackage", "Delete it, or export to another name."):
-        return [name for name, _ in pyogrio.list_layers(path) if name != path.stem]
+    from warehouse.readers.layers import gdal_name
+
+    with (
+        reading(path, "a GeoPackage", "Delete it, or export to another name."),
+        gdal_name(path) as file,
+    ):
+        return [name for name, _ in pyogrio.list_layers(file) if name != path.stem]
 
 
 def _write_layer(
@@ -69,11 +76,13 @@ def _write_layer(
     ).to_arrow_table()
     crs = parse_crs(_crs(con, rows, identifier(name), kind)) if name else PLAIN_METRES
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), TemporaryDirectory() as folder:
             warnings.simplefilter("ignore")  # GDAL's remarks on field widths
+            plain = Path(folder, f"layer{path.suffix}")  # pyogrio cuts a path at ! or ;
             pyogrio.write_arrow(
                 table,
-                path,
+                plain,
+                layer=path.stem,
                 driver=driver,
                 geometry_name=name,
                 geometry_type=name and _geometry_type(table[name]),
@@ -82,6 +91,7 @@ def _write_layer(
                 # Older versions of GDAL warn about the default, 1.4.
                 dataset_options={"VERSION": "1.2"} if driver == "GPKG" else None,
             )
+            shutil.move(plain, path)
     except (DataLayerError, DataSourceError) as error:
         raise OSError(str(error)) from error
     return len(table)

@@ -1,6 +1,5 @@
 """Load IFC models. A model is named by its file's stem."""
 
-import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,8 +8,9 @@ import shapely
 from duckdb import DuckDBPyConnection
 
 from warehouse.errors import CitytwinError
+from warehouse.links import checksum_of
 from warehouse.loading.options import LoadOptions, Source
-from warehouse.messages import Progress, counted, no_progress
+from warehouse.messages import Progress, counted
 from warehouse.readers.ifc.model import read_ifc
 from warehouse.readers.ifc.rooms import Row
 from warehouse.schema import append, declared_tables
@@ -34,17 +34,13 @@ def load_models(
         _store(con, source, options, tables)
 
 
-def load_ifc(con: DuckDBPyConnection, source: Source, options: LoadOptions) -> None:
-    load_models(con, [source], options, no_progress)
-
-
 def read_all(paths: list[Path]) -> Iterator[tuple[Tables, list[str]]]:
     size = sum(p.stat().st_size * (1 if p.suffix.lower() == ".ifc" else ZIP_RATIO) for p in paths)
     if len(paths) == 1 or size < WORTH_WORKERS:
         yield from map(_read, paths)
         return
     # Processes, as the reader holds the GIL. joblib's need no __main__ guard in users' scripts.
-    from joblib import Parallel, cpu_count, delayed  # type: ignore[import-untyped]
+    from joblib import Parallel, cpu_count, delayed
 
     workers = Parallel(min(cpu_count(), len(paths), MOST_WORKERS), return_as="generator")
     yield from workers(delayed(_read)(path.absolute()) for path in paths)
@@ -56,8 +52,7 @@ def _read(path: Path) -> tuple[Tables, list[str]]:
 
 
 def _store(con: DuckDBPyConnection, source: Source, options: LoadOptions, tables: Tables) -> None:
-    with source.path.open("rb") as file:
-        source.checksum = hashlib.file_digest(file, "sha256").hexdigest()
+    source.checksum = checksum_of(source.path)
     model = tables["ifc_models"][0]
     earlier_building = _check_earlier(con, source)
     model["building_id"] = options.building or earlier_building

@@ -52,7 +52,7 @@ KINDS = {
         "cad:load_cad", "model", (".obj", ".stl", ".ply", ".glb"), ("cad_models", "rejects")
     ),
     "ifc": Kind(
-        "ifc:load_ifc", "room", (".ifc", ".ifczip"), (*IFC_ROOMS, *IFC_ELEMENTS, "rejects")
+        "ifc:load_models", "room", (".ifc", ".ifczip"), (*IFC_ROOMS, *IFC_ELEMENTS, "rejects")
     ),
     "functions": Kind(
         "functions:load_functions", "function", TABLES, ("function_rows", *SET_ASIDE)

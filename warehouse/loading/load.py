@@ -116,7 +116,7 @@ def load(
     sources = [
         Source(first_id + done, kind, path, options.height_unit) for done, path in enumerate(paths)
     ]
-    if kind in ("points", "cad"):  # tiles are one stream, and meshes share a table
+    if kind in ("points", "cad", "ifc"):  # read together: as a stream, with a table, in parallel
         loader(con, sources, options, progress)
     else:
         for done, source in enumerate(sources):

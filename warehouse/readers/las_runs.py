@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import laspy
-import lazrs  # type: ignore[import-untyped]
+import lazrs
 import numpy as np
 
 from warehouse.errors import CitytwinError, reading

@@ -13,6 +13,7 @@ import pyarrow as pa
 from python_calamine import CalamineWorkbook
 
 from warehouse.errors import CitytwinError, reading
+from warehouse.formulas import unmarked
 from warehouse.messages import listed
 from warehouse.readers.csv_text import Line, decode, split_lines
 from warehouse.readers.rows import (
@@ -150,6 +151,9 @@ def _rows(path: Path, lines: Iterable[Line], header: Line, usual_width: int = 0)
     check_width(path, len(kept))
     table = named_table(
         (names[i] for i in kept),
-        (pa.array([cell.strip() or None for cell in columns[i]], pa.string()) for i in kept),
+        (
+            pa.array([unmarked(cell).strip() or None for cell in columns[i]], pa.string())
+            for i in kept
+        ),
     )
     return Rows(table, np.array(numbers, dtype=np.int64), problems=problems)

@@ -5,7 +5,8 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import IO, Any
 from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
-from xml.parsers import expat
+
+from warehouse.readers.xml_prolog import prolog_parser
 
 CHUNK_BYTES = 2**16
 LARGEST_MEMBER_BYTES = 2**28  # a member is held whole
@@ -45,14 +46,8 @@ def as_number(text: str) -> Any:
 
 def _chunks(file: IO[bytes]) -> Iterator[bytes]:
     """The file's bytes, unless it declares entities, which it can only do before its root."""
-
-    def refuse(*_: object) -> None:
-        raise ValueError("it declares XML entities or default values, which are never expanded")
-
     tags: list[str] = []
-    prolog = expat.ParserCreate()
-    prolog.EntityDeclHandler = prolog.AttlistDeclHandler = refuse
-    prolog.StartElementHandler = lambda tag, _: tags.append(tag)
+    prolog = prolog_parser(tags)
     while chunk := file.read(CHUNK_BYTES):
         if not tags:
             prolog.Parse(chunk)
