@@ -1,6 +1,7 @@
 """Every building, read once into memory, so that no click has to scan the warehouse."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -89,8 +90,9 @@ class City:
             keep &= ((rows["recorded_floors"] - rows["floors"]).abs() > 0).to_numpy()
         return keep
 
-    def nearest(self, x: float, y: float, count: int) -> np.ndarray:
+    def nearest(self, place: Any, count: int) -> np.ndarray:
         """Positions of the buildings in the smallest square around a place that holds `count`."""
+        x, y = place
         away = np.maximum(abs(self.rows["x"].to_numpy() - x), abs(self.rows["y"].to_numpy() - y))
         return np.sort(np.argpartition(away, min(count, len(away)) - 1)[:count])
 

@@ -125,7 +125,7 @@ def _map(
         note += f"Means over squares of {grid.side:,.0f} m; taller ones hold more buildings."
     else:
         scale = colouring.scale
-        positions = city.nearest(*place, shapes.AREA_BUILDINGS) if is_large else np.arange(total)
+        positions = city.nearest(place, shapes.AREA_BUILDINGS) if is_large else np.arange(total)
         drawn = shapes.blocks(city, positions, scale, passing)
         seen = city.rows[["x", "y"]].iloc[positions].to_numpy()
         note += f"The {len(positions):,} buildings of this area are shown. " * is_large

@@ -56,8 +56,8 @@ def _has_flags(twin: Twin) -> bool:
     elif not shell.has(twin, "floor_predictions"):
         shell.no_data(twin, "The records are not checked yet.", "build DB floors")
     elif city_map.city_of(twin).rows["recorded_floors"].isna().all():
-        commands = ("load DB records FILE", "build DB floors")
-        shell.no_data(twin, "No building has a recorded floor count to check.", *commands)
+        what = "No building has a recorded floor count to check."
+        shell.no_data(twin, what, "load DB records FILE", "build DB floors")
     else:
         text.write("No record is in doubt.", "good")
     return False

@@ -62,7 +62,7 @@ def _place(city: City, flag: Flag) -> None:
         text.write(name_of(flag), "heading")
         if flag["geom"] is not None and len(city.rows):
             [(x, y)] = shapely.get_coordinates(flag["geom"].centroid)
-            nearest = city.rows.iloc[city.nearest(x, y, 1)[0]]
+            nearest = city.rows.iloc[city.nearest((x, y), 1)[0]]
             near = f"near {nearest['address']} · " if known(nearest["address"]) else ""
             text.write(f"{near}x {x:.0f}, y {y:.0f}", "muted")
 
@@ -91,7 +91,7 @@ def _surroundings(city: City, outline: shapely.Geometry, height: float, pixels: 
         return
     place = shapely.get_coordinates(outline.centroid)
     scale, everything = city.colourings[0].scale, np.ones(len(city.rows), dtype=bool)
-    drawn = shapes.blocks(city, city.nearest(*place[0], NEIGHBOURS), scale, everything)
+    drawn = shapes.blocks(city, city.nearest(place[0], NEIGHBOURS), scale, everything)
     tallest = max(shape["height"] for shape in drawn)  # the camera must stay above it
     camera = shapes.camera(city, place, pixels, least_span=max(90, 4 * height, 1.5 * tallest))
     deck = city_map.deck(city, drawn, list(scale.legend.values()), camera, outline, height)

@@ -67,7 +67,7 @@ def test_squares_hold_every_building_and_the_share_that_disagrees(street):
         f"Buildings: {count}\nRecords that disagree: {share}%"
         for count, share in [(3, 100), (2, 0), (3, 0), (2, 0), (2, 0)]
     ]
-    assert ids(city.rows.iloc[city.nearest(*squares[0]["place"], 3)]) == ["b0", "b1", "b2"]
+    assert ids(city.rows.iloc[city.nearest(squares[0]["place"], 3)]) == ["b0", "b1", "b2"]
 
 
 def test_a_turned_house_is_seen_across_its_long_side_and_above_its_ground(twin, tmp_path):
