@@ -26,7 +26,7 @@ def serve(path: Path, port: int, basemap: bool) -> None:
         del os.environ[name]
     config.get_config_files = lambda file_name: [str(PAGES / file_name)]
     # To judge a request from another origin, Streamlit would ask the internet for our address.
-    net_util.get_external_ip = net_util.get_internal_ip = lambda: None
+    net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
 
     options = {"server_address": HOST, "server_port": port}
     bootstrap.load_config_options(options)
