@@ -14,6 +14,7 @@ from transforms.buildings.evaluation.store import tuned_settings
 from transforms.buildings.floor_inputs import read_inputs
 from transforms.step import Build
 from transforms.tasks import run_tasks
+from warehouse.memory import spilling
 from warehouse.messages import counted, listed
 from warehouse.schema import replace_table
 
@@ -21,6 +22,11 @@ ENOUGH_OF_ITS_OWN = 200  # records, from which a town's own model beats a loaded
 
 
 def run(build: Build) -> None:
+    _predict(build)
+    pa.default_memory_pool().release_unused()  # or later steps would come on top of its rows
+
+
+def _predict(build: Build) -> None:
     rows = read_inputs(build.con)
     recorded, labels, number = (rows[name].to_numpy() for name in ("recorded", "label", "model"))
     in_parallel = partial(run_tasks, build)
@@ -41,7 +47,8 @@ def run(build: Build) -> None:
     result = predict_floors(models, rows, recorded, number, in_parallel)
     result = result.assign(building_id=rows["building_id"], recorded_floors=recorded, model=number)
     table = pa.Table.from_pandas(result, preserve_index=False)
-    replace_table(build.con, "floor_predictions", table)
+    with spilling(build.con):
+        replace_table(build.con, "floor_predictions", table)
     replace_table(build.con, "floor_models", _as_rows(models))
     build.notes += _method_notes(result, rows["label"].count())
     build.notes += _agreement_notes(result, rows["use_class"] == "other")
