@@ -16,6 +16,7 @@ from transforms.cell_work import FILTERED, CellWork, Job
 from transforms.cells import Cell, scan_cells
 from transforms.decoding import run_on_points
 from transforms.step import Build
+from warehouse.inserts import insert
 from warehouse.point_rows import decimals, map_order, millimetres, whole_row_groups
 from warehouse.points import GROUND_CLASS, Points, rows_in, small_cache
 from warehouse.schema import append
@@ -93,12 +94,15 @@ def _follow_sources(con: DuckDBPyConnection) -> None:
         WHERE old.source_id <> new.source_id
     """).fetchall():
         con.execute(f"UPDATE filtered_points SET source_id = {new} WHERE source_id = {old}")
-    con.execute("""
+    insert(
+        con,
+        """
         DELETE FROM filtered_scans;
         INSERT INTO filtered_scans BY NAME
         SELECT source_id, fingerprint FROM scan_files JOIN sources USING (source_id)
         WHERE ground_count = 0 AND row_count > 0
-    """)
+    """,
+    )
 
 
 def _take(points: Points, which: np.ndarray) -> Points:

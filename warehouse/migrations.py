@@ -6,6 +6,7 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from warehouse.errors import CitytwinError
+from warehouse.inserts import insert
 from warehouse.schema import LOADED, create_table, declared_tables, existing_tables
 from warehouse.sql import scalar, sql_file
 
@@ -39,12 +40,12 @@ def _add_tables(con: DuckDBPyConnection) -> None:
         if table.group == LOADED:
             create_table(con, name)
     _adopt_flags(con)
-    con.execute(sql_file("warehouse", "scans_of_format_1"))
+    insert(con, sql_file("warehouse", "scans_of_format_1"))
 
 
 def _adopt_flags(con: DuckDBPyConnection) -> None:
     if "record_flags" in existing_tables(con):
-        con.execute(f"INSERT INTO known_flags BY NAME {sql_file('warehouse', 'flags_of_format_1')}")
+        insert(con, f"INSERT INTO known_flags BY NAME {sql_file('warehouse', 'flags_of_format_1')}")
 
 
 # MIGRATIONS[0] takes format 1 to format 2, and so on. To change a stored table, append a step

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from duckdb import DuckDBPyConnection
 
+from warehouse.inserts import insert
 from warehouse.sql import identifier, literal
 
 if TYPE_CHECKING:
@@ -67,8 +68,8 @@ def create_table(con: DuckDBPyConnection, name: str) -> None:
 
 
 def append(con: DuckDBPyConnection, name: str, arrow_rows: "pa.Table") -> None:
-    # DuckDB finds the local variable by name. register() would hold every chunk until the commit.
-    con.execute(f"INSERT INTO {name} BY NAME FROM arrow_rows")
+    if len(arrow_rows):
+        insert(con, f"INSERT INTO {name} BY NAME FROM arrow_rows", arrow_rows)
 
 
 def insert_row(con: DuckDBPyConnection, name: str, row: dict[str, object]) -> None:
@@ -84,7 +85,7 @@ def replace_table(con: DuckDBPyConnection, name: str, rows: "str | pa.Table") ->
     """Fill the table anew from a SELECT or from Arrow. Columns left out are NULL."""
     create_table(con, name)
     if isinstance(rows, str):
-        con.execute(f"INSERT INTO {name} BY NAME ({rows}\n)")
+        insert(con, f"INSERT INTO {name} BY NAME ({rows}\n)")
     else:
         append(con, name, rows)
 

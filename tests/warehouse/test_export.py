@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from citytwin import CitytwinError
 from citytwin.queries import connect_for_queries
-from tests.files import box, write_footprints
+from tests.files import box, column, write_footprints
 from warehouse.export import export
 from warehouse.formulas import marked, unmarked
 from warehouse.inbox import inbox_of
@@ -166,7 +166,6 @@ def test_a_map_is_exported_and_replaced_under_any_name(town, tmp_path):
 
 
 def test_text_like_a_formula_loads_back_from_csv_unchanged(twin, tmp_path):
-    twin.load("buildings", write_footprints(tmp_path / "a.gpkg", 1))
-    twin.export("SELECT 'b0' AS id, '=1+1' AS address", tmp_path / "r.csv")
+    twin.export("SELECT '8' AS id, '=1+1' AS address", tmp_path / "r.csv")
     twin.load("records", tmp_path / "r.csv")
-    assert column(twin, "SELECT address FROM buildings") == ["=1+1"]
+    assert column(twin, "SELECT address FROM buildings WHERE id_key = '8'") == ["=1+1"]

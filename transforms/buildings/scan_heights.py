@@ -11,6 +11,7 @@ from transforms.cells import scan_cells
 from transforms.footprints import Footprints, bounds_of, shapes_of
 from transforms.step import Build
 from transforms.tasks import as_rows
+from warehouse.inserts import insert
 from warehouse.messages import counted
 from warehouse.points import Box, Points
 from warehouse.schema import append, replace_table
@@ -55,9 +56,8 @@ def _jobs(build: Build, extents: list[Box]) -> Iterator[Job]:
 
 
 def _keep(build: Build, arrow_rows: pa.Table) -> None:
-    build.con.execute(
-        "INSERT INTO measured FROM scan_heights SEMI JOIN arrow_rows USING (building_id)"
-    )
+    kept = "FROM scan_heights SEMI JOIN arrow_rows USING (building_id)"
+    insert(build.con, f"INSERT INTO measured {kept}", arrow_rows)
 
 
 def _report(build: Build, scans: int) -> None:

@@ -7,6 +7,8 @@ import pyarrow as pa
 import shapely
 from duckdb import DuckDBPyConnection
 
+from warehouse.inserts import insert
+
 
 def shape_rows(columns: Mapping[str, np.ndarray]) -> pa.Table:
     """`shape` becomes `wkb`, and NaN becomes NULL."""
@@ -15,8 +17,12 @@ def shape_rows(columns: Mapping[str, np.ndarray]) -> pa.Table:
 
 
 def append_shapes(con: DuckDBPyConnection, table: str, arrow_rows: pa.Table) -> None:
-    con.execute(f"""
+    insert(
+        con,
+        f"""
         INSERT INTO {table} BY NAME
         SELECT * EXCLUDE wkb, ST_GeomFromWKB(wkb) AS geom FROM arrow_rows
         ORDER BY ST_XMin(geom), ST_YMin(geom)
-    """)
+    """,
+        arrow_rows,
+    )

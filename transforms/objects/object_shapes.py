@@ -12,6 +12,7 @@ from transforms.cell_work import CellWork, Job
 from transforms.cells import scan_cells
 from transforms.footprints import Footprints, shapes_of
 from transforms.step import Build
+from warehouse.inserts import insert
 from warehouse.messages import counted
 from warehouse.points import Points, small_cache
 from warehouse.schema import create_table
@@ -43,10 +44,9 @@ def run(build: Build) -> None:
     # Temporary tables spill to disk. What is kept of the last build counts as one more cell.
     with small_cache(con):
         for kind in ("shapes", "points"):
-            con.execute(f"""
-                CREATE TEMP TABLE found_{kind} AS
-                SELECT -1 AS cell, object_id AS patch, * EXCLUDE (object_id) FROM object_{kind}
-            """)
+            kept = f"SELECT -1 AS cell, object_id AS patch, * EXCLUDE object_id FROM object_{kind}"
+            con.execute(f"CREATE TEMP TABLE found_{kind} AS {kept} LIMIT 0")
+            insert(con, f"INSERT INTO found_{kind} {kept}")
     for cell in work.stale:
         con.execute(f"DELETE FROM found_shapes WHERE {cell.owns_in_sql('centre_x', 'centre_y')}")
     for place, (job, found) in enumerate(work.run("Finding objects", segment_cell)):
@@ -91,17 +91,17 @@ def _jobs(build: Build) -> list[Job]:
 
 
 def _stage(build: Build, table: str, columns: str, arrow_rows: pa.Table, cell: int) -> None:
-    # DuckDB finds the local variable by name.
-    build.con.execute(
-        f"INSERT INTO {table} BY NAME SELECT {cell} AS cell, {columns} FROM arrow_rows"
-    )
+    rows = f"SELECT {cell} AS cell, {columns} FROM arrow_rows"
+    insert(build.con, f"INSERT INTO {table} BY NAME {rows}", arrow_rows)
 
 
 def _number(build: Build) -> None:
     con = build.con
     create_table(con, "object_shapes")
     create_table(con, "object_points")
-    con.execute("""
+    insert(
+        con,
+        """
         CREATE TEMP TABLE found_ids AS
         SELECT cell, patch,
             row_number() OVER (ORDER BY centre_x, centre_y, height, point_count) AS object_id
@@ -116,7 +116,8 @@ def _number(build: Build) -> None:
         FROM found_points JOIN found_ids USING (cell, patch) ORDER BY object_id, x, y, z;
 
         DROP TABLE found_shapes; DROP TABLE found_points; DROP TABLE found_ids
-    """)
+    """,
+    )
 
 
 def _report(build: Build, left_out: Counter[str]) -> None:

@@ -11,6 +11,7 @@ from ml.spaces.plans import Prisms
 from ml.spaces.touching import Graph, add_overlaps, add_sides, add_slabs
 from transforms.step import Build
 from transforms.tasks import run_tasks
+from warehouse.inserts import insert
 from warehouse.schema import append, create_table
 from warehouse.sql import sql_file
 
@@ -38,7 +39,7 @@ def run(build: Build) -> None:
         create_table(build.con, table)
         if found := [result[position] for result in results if len(result[position])]:
             append(build.con, table, pa.concat_tables(found, promote_options="default"))
-    build.con.execute(sql_file(__package__, "stated_boundaries"))
+    insert(build.con, sql_file(__package__, "stated_boundaries"))
 
 
 def model_graph(tables: dict[str, Columns]) -> tuple[pa.Table, pa.Table]:

@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 from duckdb import DuckDBPyConnection
 
 from warehouse.errors import CitytwinError
+from warehouse.inserts import insert
 from warehouse.loading.fields import text_field
 from warehouse.loading.options import LoadOptions, Source
 from warehouse.loading.reading import map_roles, read_table
@@ -75,7 +76,9 @@ def load_functions(con: DuckDBPyConnection, source: Source, options: LoadOptions
 def report_unmatched(con: DuckDBPyConnection) -> list[str]:
     """List anew in `rejects` the functions that match no room, and say how many there are."""
     ours = "cause = 'unmatched' AND source_id IN (SELECT source_id FROM function_rows)"
-    con.execute(f"""
+    insert(
+        con,
+        f"""
         DELETE FROM rejects WHERE {ours};
         INSERT INTO rejects BY NAME
         SELECT
@@ -88,7 +91,8 @@ def report_unmatched(con: DuckDBPyConnection) -> list[str]:
             ) AS content
         FROM function_rows ANTI JOIN ({MATCHES}) USING (source_id, row_number)
         ORDER BY source_id, row_number
-    """)
+    """,
+    )
     if not (count := scalar(con, f"SELECT count(*) FROM rejects WHERE {ours}")):
         return []
     example = scalar(con, f"SELECT id || ': ' || reason FROM rejects WHERE {ours} LIMIT 1")

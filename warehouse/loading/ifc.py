@@ -8,6 +8,7 @@ import shapely
 from duckdb import DuckDBPyConnection
 
 from warehouse.errors import CitytwinError
+from warehouse.inserts import insert
 from warehouse.links import checksum_of
 from warehouse.loading.options import LoadOptions, Source
 from warehouse.messages import Progress, counted
@@ -103,4 +104,6 @@ def _append(con: DuckDBPyConnection, name: str, rows: list[Row], shared: Row) ->
         append(con, name, arrow_rows)
         return
     parsed = ", ".join(f"ST_GeomFromWKB({column}) AS {column}" for column in shapes)
-    con.execute(f"INSERT INTO {name} BY NAME SELECT * REPLACE ({parsed}) FROM arrow_rows")
+    insert(
+        con, f"INSERT INTO {name} BY NAME SELECT * REPLACE ({parsed}) FROM arrow_rows", arrow_rows
+    )

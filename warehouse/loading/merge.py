@@ -5,6 +5,7 @@ from itertools import pairwise
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
+from warehouse.inserts import insert
 from warehouse.messages import counted
 from warehouse.schema import create_table, replace_table
 from warehouse.sql import literal, scalar, sql_file
@@ -24,7 +25,7 @@ def merge_sources(con: DuckDBPyConnection, loaded: str) -> list[str]:
     else:
         _merge_buildings(con)
         con.execute(sql_file(__package__, "without_units"))
-    con.execute(sql_file(__package__, "unmatched"))
+    insert(con, sql_file(__package__, "unmatched"))
     notes = []
     for kind, count, example in con.execute("""
         SELECT kind, count(*), min(id) FROM rejects JOIN sources USING (source_id)
@@ -49,8 +50,11 @@ def _merge_buildings(con: DuckDBPyConnection) -> None:
     ]
     create_table(con, "buildings")
     for first_key, next_key in pairwise(["''", *borders, "NULL::VARCHAR"]):
-        con.execute(f"""
+        insert(
+            con,
+            f"""
             SET VARIABLE first_key = {first_key};
             SET VARIABLE next_key = {next_key};
             INSERT INTO buildings BY NAME ({sql_file(__package__, "buildings")})
-        """)
+        """,
+        )

@@ -8,6 +8,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from warehouse.conversion import Conversion
+from warehouse.inserts import insert
 from warehouse.loading.options import Source
 from warehouse.schema import append
 
@@ -39,7 +40,9 @@ def add_squares(con: DuckDBPyConnection, rows: list[np.ndarray]) -> None:
 
 def inherit_surveys(con: DuckDBPyConnection, sources: list[Source]) -> None:
     """A file that is linked again, perhaps from another place, need not be read again."""
-    con.execute(f"""
+    insert(
+        con,
+        f"""
         CREATE TEMP TABLE heirs AS
         SELECT new.source_id AS heir, max(old.source_id) AS source_id
         FROM scan_files AS new JOIN scan_files AS old USING (fingerprint)
@@ -49,7 +52,8 @@ def inherit_surveys(con: DuckDBPyConnection, sources: list[Source]) -> None:
         INSERT INTO scan_squares BY NAME
         SELECT heir AS source_id, * EXCLUDE (heir, source_id)
         FROM scan_squares JOIN heirs USING (source_id) ORDER BY heir
-    """)
+    """,
+    )
     by_id = {source.source_id: source for source in sources}
     for heir, *facts in con.execute(
         f"SELECT heir, ground_count, {', '.join(EXTENT)} FROM heirs JOIN sources USING (source_id)"

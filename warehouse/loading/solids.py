@@ -6,6 +6,7 @@ import shapely
 from duckdb import DuckDBPyConnection
 
 from warehouse.crs import Placement, horizontal_unit, vertical_unit
+from warehouse.inserts import insert
 from warehouse.loading.fields import VERTICAL_ROLES
 from warehouse.loading.options import LoadOptions, Source
 from warehouse.readers.rows import Rows
@@ -33,10 +34,13 @@ def store_solids(
         }
     )
     con.register("faces", faces)
-    con.execute(f"""
+    insert(
+        con,
+        f"""
         INSERT INTO solids BY NAME
         SELECT source_id, id_key, ST_GeomFromWKB(wkb) AS geom, surfaces
         FROM faces JOIN building_rows USING (row_number)
         WHERE source_id = {source.source_id} AND wkb IS NOT NULL
-    """)
+    """,
+    )
     con.unregister("faces")

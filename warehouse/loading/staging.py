@@ -5,6 +5,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from warehouse.errors import CitytwinError
+from warehouse.inserts import insert
 from warehouse.loading.options import Source
 from warehouse.messages import counted
 from warehouse.readers.rows import Rows
@@ -38,10 +39,10 @@ def store_rows(
         "content": bundle({name: file[name] for name in file.column_names}, count),
     }
     con.register("staged", pa.table(defaults | columns))
-    con.execute(sql_file(__package__, "reject_rows"))
+    insert(con, sql_file(__package__, "reject_rows"))
     accepted = sql_file(__package__, "accepted_rows")
     stored = ", ".join(map(identifier, declared_tables()[table].columns))
-    con.execute(f"INSERT INTO {table} SELECT {stored} FROM ({accepted}); DROP TABLE verdicts")
+    insert(con, f"INSERT INTO {table} SELECT {stored} FROM ({accepted}); DROP TABLE verdicts")
     con.unregister("staged")
     _count(con, source, count)
 
