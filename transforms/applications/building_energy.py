@@ -14,6 +14,7 @@ from warehouse.schema import replace_table
 from warehouse.sql import sql_file
 
 FETCHED, BATCH = 10_000, 1000  # pairs whose shapes are read at once, and in a task
+MOST_FETCHES = 16  # each goes through all buildings
 SHARED = pa.schema({"a": "int64", "b": "int64", "shared": "double", "length": "double"})
 
 
@@ -33,8 +34,9 @@ def _batches(
     con: DuckDBPyConnection, pairs: np.ndarray
 ) -> Iterator[tuple[np.ndarray, Bodies, np.ndarray]]:
     # Not one join of pairs and shapes, which would hold all of a city's solids twice.
-    for start in range(0, len(pairs), FETCHED):
-        fetched = pairs[start : start + FETCHED]
+    size = max(FETCHED, len(pairs) // MOST_FETCHES + 1)
+    for start in range(0, len(pairs), size):
+        fetched = pairs[start : start + size]
         wanted_bodies = pa.table({"n": np.unique(fetched)})  # DuckDB finds it by name
         rows = con.execute(sql_file(__package__, "wall_bodies")).to_arrow_table()
         order = np.argsort(rows["n"].to_numpy())
