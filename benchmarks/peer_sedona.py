@@ -30,7 +30,7 @@ def footprint_features(folder: Path) -> None:
     db = sedonadb.connect()
     db.read_parquet(str(folder / "footprints.parquet")).to_view("given")
     db.sql("""
-        SELECT id, geometry, ST_Centroid(geometry) AS centre, coalesce(units <> 0, true) AS counts
+        SELECT id, geometry, ST_Centroid(geometry) AS centre, units IS DISTINCT FROM 0 AS counts
         FROM given
     """).to_memtable().to_view("shapes")
     db.sql(FEATURES).to_parquet(str(folder / "peer.parquet"))

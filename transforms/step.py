@@ -8,6 +8,7 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection
 
+from warehouse.connection import load_spatial
 from warehouse.messages import Progress
 from warehouse.sql import scalar
 
@@ -34,6 +35,7 @@ class Build:
 @contextmanager
 def local_build(con: DuckDBPyConnection, progress: Progress) -> Iterator[Build]:
     """A build whose tasks run on this machine's threads."""
+    load_spatial(con)
     workers = scalar(con, "SELECT current_setting('threads')")  # DuckDB heeds container limits
     with ThreadPoolExecutor(workers) as executor:
         yield Build(con, executor, workers, progress, SEED)
@@ -50,5 +52,6 @@ def start_build(
         return
     from transforms.cluster import connect
 
+    load_spatial(con)
     with connect(scheduler) as cluster:
         yield Build(con, cluster, cluster.workers, progress, SEED)

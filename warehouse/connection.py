@@ -88,7 +88,6 @@ def _transaction(path: Path, deadline: float) -> Iterator[DuckDBPyConnection]:
     con = _open(path, deadline, read_only=False)
     version = None
     try:
-        load_spatial(con)
         con.begin()
         version = stored_version(con, path)
         migrate(con, version)
@@ -108,6 +107,7 @@ def _transaction(path: Path, deadline: float) -> Iterator[DuckDBPyConnection]:
 
 
 def load_spatial(con: DuckDBPyConnection) -> None:
+    """Only where it is needed: each connection checks the signature of its 80 MB anew."""
     # A bare INSTALL downloads, and ibis tries one unless the extension counts as installed.
     folder = Path(duckdb_extension_spatial.__path__[0], "extensions", f"v{duckdb.__version__}")
     con.execute(f"INSTALL {literal(folder / 'spatial.duckdb_extension')}; LOAD spatial")
@@ -129,6 +129,8 @@ def _open(path: Path, deadline: float, read_only: bool) -> DuckDBPyConnection:
             f"{path} is not a warehouse name. The warehouse comes first in every command, and "
             "its name ends in .duckdb."
         )
+    if "?" in str(path.resolve()):  # DuckDB would write its log under another name
+        raise CitytwinError(f"{path} has a ? in its name or folder. Rename it, or move it.")
     while True:
         try:
             con = duckdb.connect(path.resolve(), read_only=read_only, config=dict(SETTINGS))

@@ -2,8 +2,10 @@
 
 import re
 
+import pytest
 import shapely
 
+from citytwin import CitytwinError
 from tests.files import X, Y, box, column, rows, scene, write_footprints, write_scan
 from transforms import cells
 from transforms.buildings import scan_heights
@@ -112,3 +114,15 @@ def test_walls_on_one_line_do_not_make_buildings_touch(twin, tmp_path):
     assert features(twin, tmp_path, [corner, box(20)], "adjacent_count") == [(0,), (0,)]
     distance = "SELECT ST_Distance(first(geom), last(geom)) FROM buildings"
     assert column(twin, distance) == [10]
+
+
+def test_a_scan_in_undeclared_feet_stops_the_build_until_its_unit_is_given(twin, tmp_path):
+    houses = [box(8 * (i % 5), 8 * (i // 5), 5, 5) for i in range(20)]
+    x, y, z, classes = scene(dict.fromkeys(houses, 11), reach=(-5, 45))
+    twin.load("buildings", write_footprints(tmp_path / "a.gpkg", houses, floors=[3] * 20))
+    twin.load("points", scan := write_scan(tmp_path / "a.las", x, y, z / 0.3048, classes))
+    with pytest.raises(CitytwinError, match=r"a\.las, give 9\.8 m for each recorded floor"):
+        twin.build("floors")
+    twin.load("points", scan, height_unit="ft")
+    twin.build("floors")
+    assert twin.sql("FROM building_features")["height_p70"].round(2).eq(9).all()

@@ -3,6 +3,7 @@
 import ibis
 from ibis import _
 
+from transforms.buildings.scan_units import check_scan_unit
 from transforms.expressions import declared, store
 from transforms.step import Build
 
@@ -12,6 +13,7 @@ INPUTS = ("buildings", "footprint_measures", "scan_heights", "solid_measures", "
 
 
 def run(build: Build) -> None:
+    check_scan_unit(build.con)
     store(build.con, "building_features", building_features(*map(declared, INPUTS)))
 
 

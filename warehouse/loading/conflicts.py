@@ -2,10 +2,12 @@
 
 from duckdb import DuckDBPyConnection
 
+from warehouse.connection import load_spatial
 from warehouse.errors import CitytwinError
 from warehouse.loading.fields import TALLEST_USUAL_STOREY, doubtful_unit
 from warehouse.loading.options import Source
 from warehouse.messages import counted
+from warehouse.sql import scalar
 
 SAME_BUILDING_WITHIN = 2  # m between two sources' footprints
 SAME_SURVEY_WITHIN = 365  # days
@@ -13,6 +15,9 @@ SAME_SURVEY_WITHIN = 365  # days
 
 def check_shared_ids(con: DuckDBPyConnection, source: Source) -> None:
     """Two districts that both number their buildings from 1 must not be merged by id."""
+    if scalar(con, "SELECT count(*) FROM sources WHERE kind = 'buildings'") < 2:
+        return
+    load_spatial(con)
     shared, apart, other = con.execute(f"""
         SELECT count(*), count(*) FILTER (apart), arg_max(path, (apart, path))
         FROM (
@@ -52,17 +57,21 @@ def check_overlaps(con: DuckDBPyConnection, first_new_id: int) -> list[str]:
     """
     pair = con.execute(f"""
         WITH tiles AS MATERIALIZED (
-            SELECT source_id, path, scan_date, ST_MakeEnvelope(xmin, ymin, xmax, ymax) AS box
+            SELECT source_id, path, scan_date, xmin, ymin, xmax, ymax,
+                (xmax - xmin) * (ymax - ymin) AS area
             FROM sources WHERE xmax > xmin AND ymax > ymin AND ground_count IS NOT NULL
         ),
         pairs AS MATERIALIZED (
-            SELECT new, old FROM tiles AS new JOIN tiles AS old ON ST_Intersects(new.box, old.box)
+            SELECT new, old FROM tiles AS new JOIN tiles AS old
+                ON new.xmin < old.xmax AND new.xmax > old.xmin
+                AND new.ymin < old.ymax AND new.ymax > old.ymin
         )
         SELECT new.path, old.path, abs(new.scan_date - old.scan_date) AS days
         FROM pairs
         WHERE new.source_id >= {first_new_id} AND old.source_id < new.source_id
-            AND ST_Area(ST_Intersection(new.box, old.box))
-                > 0.5 * least(ST_Area(new.box), ST_Area(old.box))
+            AND (least(new.xmax, old.xmax) - greatest(new.xmin, old.xmin))
+                * (least(new.ymax, old.ymax) - greatest(new.ymin, old.ymin))
+                > 0.5 * least(new.area, old.area)
         ORDER BY days DESC NULLS LAST, 1, 2 LIMIT 1
     """).fetchone()
     if not pair:

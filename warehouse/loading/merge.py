@@ -5,6 +5,7 @@ from itertools import pairwise
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
+from warehouse.connection import load_spatial
 from warehouse.inserts import insert
 from warehouse.messages import counted
 from warehouse.schema import create_table, replace_table
@@ -24,7 +25,9 @@ def merge_sources(con: DuckDBPyConnection, loaded: str) -> list[str]:
         replace_table(con, "census", sql_file(__package__, "census"))
     else:
         _merge_buildings(con)
-        con.execute(sql_file(__package__, "without_units"))
+        if scalar(con, "SELECT 1 FROM units LIMIT 1"):
+            load_spatial(con)
+            con.execute(sql_file(__package__, "without_units"))
     insert(con, sql_file(__package__, "unmatched"))
     notes = []
     for kind, count, example in con.execute("""

@@ -2,7 +2,7 @@
 WITH weighed AS (
     SELECT
         id_key,
-        800 + 32 * coalesce(ST_NPoints(geom), 0)
+        800 + 2 * coalesce(octet_length(ST_AsWKB(geom)), 0)
             + 3 * strlen(concat(address, use, extra_features, attributes)) AS bytes
     FROM building_rows
     WHERE hash(id_key) % 64 = 0

@@ -4,7 +4,6 @@ UPDATE buildings SET units = 0
 WHERE units IS NULL AND id_key IN (
     SELECT id_key
     FROM buildings
-    WHERE EXISTS (FROM units)
     QUALIFY avg((id_key IN (SELECT id_key FROM units))::INTEGER)
         OVER (PARTITION BY floor(ST_XMin(geom) / 500), floor(ST_YMin(geom) / 500)) >= 0.25
 )
