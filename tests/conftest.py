@@ -17,6 +17,12 @@ def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
 
 
+def pytest_collection_modifyitems(items):
+    """One worker builds the demo, for the browser. The other begins with files that need none."""
+    need_demo = {item.path for item in items if "demo_folder" in item.fixturenames}
+    items.sort(key=lambda item: ("browser" not in item.fixturenames, item.path in need_demo))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield

@@ -8,12 +8,13 @@ from scipy.spatial import KDTree
 
 from citytwin.browse import model, objects, objects_hierarchy, rooms
 from tests.files import column, rows
-from warehouse.connection import transaction
+from warehouse.connection import load_spatial, transaction
 from warehouse.schema import replace_table
 
 
 def fill(twin, **tables):
     with transaction(twin.path) as con:
+        load_spatial(con)
         for name, query in tables.items():
             replace_table(con, name, query)
 

@@ -81,7 +81,7 @@ def test_the_python_example_runs(beside_demo, name, output):
 def test_the_tutorial_leads_to_a_correction(beside_demo, monkeypatch):
     monkeypatch.chdir("demo")
     assert "'3-4'" in run_commands(DOCS / "tutorial.md")
-    assert pd.read_excel("corrections.xlsx")["corrected_floors"].tolist() == [2]
+    assert pd.read_excel("corrections.xlsx", engine="calamine")["corrected_floors"].tolist() == [2]
 
 
 def test_the_readmes_commands_lead_to_a_flag(tmp_path, monkeypatch):

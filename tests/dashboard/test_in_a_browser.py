@@ -14,8 +14,6 @@ from tests.dashboard.driving import PATIENCE, Server, Visit
 from tests.dashboard.street import MARKUP as ADDRESS
 from tests.files import rows, write_text
 
-pytestmark = pytest.mark.xdist_group("browser")
-
 MARKUP = "@@=<img src=x.png> **b** [a](b) $& :red[c]"
 
 

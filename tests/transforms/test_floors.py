@@ -53,7 +53,7 @@ def test_the_same_input_in_another_order_gives_the_same_output(town, demo_folder
         tmp_path / "b.parquet",
     )
     town.load("buildings", tmp_path / "b.parquet", replace=True)
-    town.build()
+    town.build("floors")
     assert (rows(town, PREDICTIONS), rows(town, FLAGS)) == before
 
 
@@ -71,7 +71,7 @@ def test_a_changed_record_is_flagged_and_does_not_move_its_prediction(town, tmp_
     register.to_csv(tmp_path / "r.csv", index=False)
     flags = set(column(town, "SELECT flag_id FROM record_flags WHERE score > 0.5"))
     town.load("records", tmp_path / "r.csv", replace=True)
-    town.build()
+    town.build("floors")
     where = f"WHERE building_id = '{building}'"
     assert rows(
         town, f"SELECT floors, floors_exact, confidence FROM floor_predictions {where}"

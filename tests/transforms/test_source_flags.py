@@ -9,7 +9,7 @@ from pyproj import Transformer
 from citytwin import CitytwinError, Twin
 from tests.files import box, column, rows, write_footprints, write_text
 from tests.ifc_files import three_rooms
-from warehouse.connection import transaction
+from warehouse.connection import load_spatial, transaction
 from warehouse.schema import insert_row
 
 THREE = 7.95  # m: three floors by the height rule
@@ -71,6 +71,7 @@ def first(tmp_path_factory):
     twin.load("units", write_text(folder / "units.csv", UNITS))
     twin.load("ifc", three_rooms().save(folder / "unplaced.ifc"))
     with transaction(twin.path) as con:
+        load_spatial(con)
         for model, (row, storeys, *_) in MODELS.items():
             values = {k: v for k, v in row.items() if k != "outline"}
             insert_row(
