@@ -17,8 +17,9 @@ def compare(label: str, folder: Path) -> None:
     mine = measure(ours.footprint_features, folder, 5)
     show("citytwin", mine)
 
-    def beside(name: str, timing: Timing) -> None:
-        show(name, timing, mine, f"ours; {agreement(folder, 'footprint_measures', TOLERANCES)}")
+    def beside(name: str, timing: Timing, vertices: int = 0) -> None:
+        agreed = agreement(folder, "footprint_measures", TOLERANCES | {"vertex_count": vertices})
+        show(name, timing, mine, f"ours; {agreed}")
 
     beside("GeoPandas + SciPy", measure(peers.footprint_features, folder))
     if find_spec("sedonadb"):
@@ -29,7 +30,7 @@ def compare(label: str, folder: Path) -> None:
         with peer_postgis.server(folder):
             timing = measure(peer_postgis.footprint_features, folder, 2)
             peer_postgis.save_answers(folder)
-        beside("PostGIS", timing)
+        beside("PostGIS", timing, vertices=1)  # GEOS 3.11 never drops a ring's first vertex
     else:
         print("  PostGIS is absent. On Debian: apt install postgresql-15-postgis-3")
 
