@@ -11,7 +11,7 @@ from duckdb import DuckDBPyConnection
 
 from ml.geometry.ground import REACH, is_ground
 from ml.geometry.ground_raster import lowest_points
-from ml.geometry.heights import UNCLASSIFIED
+from ml.point_classes import NOISE_CLASSES, UNCLASSIFIED
 from transforms.cell_work import FILTERED, CellWork, Job
 from transforms.cells import Cell, scan_cells
 from transforms.decoding import run_on_points
@@ -20,8 +20,6 @@ from warehouse.inserts import insert
 from warehouse.point_rows import decimals, map_order, millimetres, whole_row_groups
 from warehouse.points import GROUND_CLASS, Points, rows_in, small_cache
 from warehouse.schema import append
-
-NOISE_CLASSES = (7, 18)
 
 
 def filter_scans(build: Build, source_ids: list[int]) -> None:

@@ -11,12 +11,12 @@ from citytwin.browse.city import known
 from citytwin.browse.state import reading
 from citytwin.explain import Explainer
 from citytwin.twin import Twin
+from ml.point_classes import NOISE_CLASSES
 from warehouse.points import GROUND_CLASS, points_in
 
 MARGIN = 3.0  # m around the footprint
 MOST_POINTS = 1200
 MOST_LINES = 60
-NOISE_CLASSES = (7, 18)
 PLAINER = {  # than the names of the features
     r"^use: use_class (.*), use \1$": r"use: \1",
     r"^use: use_class (.*), use (.*)": r"use: \2 (\1)",

@@ -7,13 +7,14 @@ from duckdb import DuckDBPyConnection
 
 from citytwin.browse.state import reading
 from citytwin.twin import Twin
-from ml.floors.rule import MOST_FLOORS, PAPER_STOREY
+from ml.floors.rule import MOST_FLOORS
 from ml.floors.study.collinearity import CUT
+from ml.floors.study.held_out import FITTED_RULE, OURS, PAPER_RULE
 from warehouse.schema import existing_tables
 from warehouse.sql import literal
 
 BUILD = "build"  # in place of a protocol: the build's out-of-fold predictions
-OURS, FITTED_RULE, PAPER_RULE = MODELS = "citytwin", "fitted rule", f"{PAPER_STOREY} m rule"
+MODELS = (OURS, FITTED_RULE, PAPER_RULE)
 CLUSTER_CUT = CUT
 BANDS = {"1-5": "1 to 5 floors", "6+": "6 or more floors"}
 OF_BUILD = f"""

@@ -14,6 +14,7 @@ import pandas as pd
 
 from ml.floors.inputs import Encoding, is_other, main_height, with_gaps
 from ml.floors.rule import HeightRule, most_floors
+from ml.ranges import each_in
 
 if TYPE_CHECKING:
     import lightgbm
@@ -74,8 +75,7 @@ class FloorModel:
         )
         features = pd.concat([features, with_gaps(features.iloc[again], random)])
         floors, height = np.append(floors, floors[again]), np.append(height, height[again])
-        building = np.repeat(np.arange(len(floors)), floors)
-        floor = np.arange(len(building)) - np.repeat(np.cumsum(floors) - floors, floors) + 1
+        building, floor = each_in(np.ones_like(floors), floors + 1)
         odds = model._prior_odds(floor, height[building], is_other(features)[building])
         inputs = model._inputs(
             model.encoding.matrix(features)[building], floor, height[building], odds

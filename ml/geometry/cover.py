@@ -8,10 +8,10 @@ from numba import njit
 
 from ml.geometry.grid import edges_between, is_inside, is_within
 from ml.geometry.ground_raster import nearest
-from ml.geometry.heights import BUILDING, GROUND, INSET, UNCLASSIFIED
+from ml.geometry.heights import INSET
 from ml.geometry.outlines import Outlines
+from ml.point_classes import BUILDING, GROUND, HIGH_NOISE, LOW_NOISE, UNCLASSIFIED, WATER
 
-LOW_NOISE, WATER, HIGH_NOISE = 7, 9, 18  # ASPRS classes
 HEADROOM = 2.0  # m; cars, rubble and shrubs stay below it, and roofs above
 BLOCK = 4  # m, over which the ground's level is averaged
 COUNTS = ("squares", "ground_squares", "open_squares", "clear_squares")

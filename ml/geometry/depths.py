@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 
 from ml.geometry.outlines import outlines
-from ml.geometry.ranges import each_in
+from ml.ranges import each_in
 
 REACH = 0.1  # m: flood maps often have the buildings cut out
 COARSEST_CUT_OUT = 5.0  # m: a gap in a coarser grid is no building

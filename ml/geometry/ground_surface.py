@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
+from ml.components import components
 from ml.geometry.ground_raster import nearest
 
 
@@ -45,6 +44,4 @@ class Surface:
 
     def patches(self, links: Links, joined: np.ndarray) -> np.ndarray:
         """A number for each point, shared by those that the joined links connect."""
-        ends = links.upper[joined], links.lower[joined]
-        graph = coo_array((np.ones(len(ends[0])), ends), shape=(len(self.z),) * 2)
-        return connected_components(graph, directed=False)[1]
+        return components(links.upper[joined], links.lower[joined], len(self.z))

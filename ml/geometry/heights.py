@@ -11,8 +11,8 @@ from ml.geometry.planes import keep_planar
 from ml.geometry.quantiles import quantile
 from ml.geometry.roof_shapes import shape_names
 from ml.geometry.scan_roofs import roof_form
+from ml.point_classes import BUILDING, GROUND, UNCLASSIFIED
 
-UNCLASSIFIED, GROUND, BUILDING = 1, 2, 6  # ASPRS classes; 0 is unclassified too
 GROUND_RING = 3.0  # m around the footprint; doubled while it holds too few points
 WIDEST_RING = 24.0
 FEWEST_POINTS = 3

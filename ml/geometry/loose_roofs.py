@@ -9,8 +9,8 @@ from scipy import ndimage
 
 from ml.geometry.cover import HEADROOM, Cover, around, closed, within
 from ml.geometry.grid import Grid, make_grid
-from ml.geometry.heights import UNCLASSIFIED
 from ml.geometry.planes import is_on_a_plane
+from ml.point_classes import UNCLASSIFIED
 
 SUMS = ("height_sum", "measured_squares", "classed_squares", "found_squares")
 FEWEST_SQUARES = 12  # under a cell's margin, so that no part of a larger roof is dropped

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ml.geometry.ranges import each_in
+from ml.ranges import each_in
 
 STRIPS_A_RADIUS = 4
 BATCH = 4096  # places, so that the arrays stay in the processor's cache

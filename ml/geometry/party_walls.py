@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import shapely
 
-from ml.geometry.ranges import each_in
 from ml.geometry.walls import Bodies, Walls, read_walls
+from ml.ranges import each_in
 
 WIDEST_GAP = 0.1  # m, as for adjacent_count
 MOST_ANGLE = np.radians(5)

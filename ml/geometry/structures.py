@@ -4,10 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 import shapely
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
+from ml.components import components
 from ml.geometry.loose_roofs import SUMS, join_groups
 
 SMALLEST = 20.0  # m²
@@ -30,8 +29,7 @@ SETTING = (
 def whole_structures(pieces: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     """A row a structure. The pieces are those of roof_pieces."""
     pairs = shapely.STRtree(pieces["shape"]).query(pieces["shape"], predicate="intersects")
-    graph = coo_array((np.ones(pairs.shape[1]), tuple(pairs)), shape=(len(pieces["shape"]),) * 2)
-    group = connected_components(graph, directed=False)[1]
+    group = components(pairs[0], pairs[1], len(pieces["shape"]))
     shapes = join_groups(pieces["shape"], group)
     kept = shapely.area(shapes) >= SMALLEST
     height, measured, classed, found = (np.bincount(group, pieces[name])[kept] for name in SUMS)

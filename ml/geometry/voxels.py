@@ -68,15 +68,14 @@ def _votes(inside: np.ndarray, leaks: np.ndarray) -> np.ndarray:
 
 def _patches(edges: np.ndarray) -> np.ndarray:
     """Triangles that close each gap, from its rim to the rim's middle."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
     from scipy.spatial import KDTree
+
+    from ml.components import components
 
     corners = edges.reshape(-1, 3)
 
     def groups(pairs: np.ndarray) -> np.ndarray:
-        links = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(len(corners),) * 2)
-        return connected_components(links, directed=False)[1]
+        return components(pairs[:, 0], pairs[:, 1], len(corners))
 
     ends = groups(KDTree(corners).query_pairs(WELD, output_type="ndarray")).reshape(-1, 2)
     ends, first, uses = np.unique(np.sort(ends), axis=0, return_index=True, return_counts=True)

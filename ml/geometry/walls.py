@@ -6,7 +6,7 @@ import numpy as np
 
 from ml.geometry.faces import read_faces
 from ml.geometry.outlines import outlines
-from ml.geometry.ranges import each_in
+from ml.ranges import each_in
 
 MOST_LEAN = np.sin(np.radians(5))
 

@@ -10,9 +10,9 @@ from ml.objects.columns import stable_order
 from ml.objects.patches import find_patches
 from ml.objects.supervoxels import find_supervoxels
 from ml.objects.surroundings import Surroundings, heights_above, survey
+from ml.point_classes import BRIDGE_DECK, BUILDING, GROUND, NOISE_CLASSES, WATER
 
-GROUND, BUILDING = 2, 6  # ASPRS classes
-NEVER_OBJECTS = (GROUND, BUILDING, 7, 9, 17, 18)  # low noise, water, bridge deck, high noise
+NEVER_OBJECTS = (GROUND, BUILDING, WATER, BRIDGE_DECK, *NOISE_CLASSES)
 CLEARANCE = 0.25  # m: below this are kerbs, grass and the ground's own noise
 WALLS = 0.3  # m around a footprint that are still the building
 EAVES, EAVES_HEIGHT = 1.2, 2.5  # m: so is a patch that is mostly this near it, and this high

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 import shapely
 
+from ml.ranges import each_in
 from ml.spaces.plans import Prisms, near_pairs, shared_height
 from ml.spaces.touching import HIGHEST_STEP, NARROWEST_PASSAGE, THICKEST_FLOOR, Graph
 
@@ -21,8 +22,8 @@ def add_holes(graph: Graph, rooms: Prisms, holes: Prisms, depths: np.ndarray, ki
     widths, heights = shapely.length(holes.plans), holes.top - holes.bottom
     # A band of windows may serve several rooms, so it is probed every metre.
     counts = np.clip((widths + 0.003).astype(int), 1, 100 if kind == "window" else 1)
-    hole = np.repeat(np.arange(len(holes)), counts)
-    share = (np.arange(len(hole)) - (np.cumsum(counts) - counts)[hole] + 0.5) / counts[hole]
+    hole, probe = each_in(np.zeros_like(counts), counts)
+    share = (probe + 0.5) / counts[hole]
     along = (ends[:, 1] - ends[:, 0])[hole]
     centres = ends[hole, 0] + along * share[:, None]
     normals = along[:, ::-1] * (1, -1) / widths[hole, None]

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
+from ml.ranges import each_in
+
 BAND = 4.0  # m of height searched at once
 
 
@@ -47,9 +49,7 @@ def _lay_out(
     prisms: Prisms, boxes: np.ndarray, bands: np.ndarray, pitch: float
 ) -> tuple[np.ndarray, np.ndarray]:
     first, last = (np.searchsorted(bands, z, "right") for z in (prisms.bottom, prisms.top))
-    counts = np.maximum(last - first + 1, 0)
-    owner = np.repeat(np.arange(len(prisms)), counts)
-    band = first[owner] + np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
+    owner, band = each_in(first, last + 1)
     return owner, shapely.box(*(boxes[owner] + np.outer(band * pitch, (1, 0, 1, 0))).T)
 
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ml.floors import model
 from ml.floors.predict import ALL_RECORDS, FOLDS, MOST_RECORDS, Models, fit_models, predict_floors
-from ml.floors.rule import HeightRule
+from ml.floors.rule import PAPER_STOREY, HeightRule
 from transforms.buildings.evaluation.store import tuned_settings
 from transforms.buildings.floor_inputs import read_inputs
 from transforms.step import Build
@@ -128,6 +128,6 @@ def _agreement_notes(result: pd.DataFrame, is_other: pd.Series) -> list[str]:
         who = "Buildings that are not homes" if other else "Homes, and buildings of unknown use"
         notes.append(
             f"{who}: {ours:.0%} of {counted(len(rows), 'record')} agree with the prediction, and "
-            f"{rule:.0%} with height / 2.65 m."
+            f"{rule:.0%} with height / {PAPER_STOREY} m."
         )
     return notes

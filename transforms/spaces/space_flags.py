@@ -1,11 +1,9 @@
 """Doubts about rooms: a name that does not fit, no way in, or a stored area that is not so."""
 
-import numpy as np
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
+from ml.components import components
 from transforms.step import Build
 from warehouse.schema import replace_table
 from warehouse.sql import sql_file
@@ -30,5 +28,4 @@ def _walkable_parts(con: DuckDBPyConnection) -> pa.Table:
         JOIN rooms AS a ON a.space_id = space_a JOIN rooms AS b ON b.space_id = space_b
         WHERE accessible
     """).fetchnumpy()
-    graph = coo_array((np.ones(len(ways["a"])), (ways["a"], ways["b"])), shape=(len(ids),) * 2)
-    return pa.table({"space_id": ids, "part": connected_components(graph, directed=False)[1]})
+    return pa.table({"space_id": ids, "part": components(ways["a"], ways["b"], len(ids))})

@@ -1,0 +1,5 @@
+"""The ASPRS classes of points."""
+
+UNCLASSIFIED = 1  # as is 0
+GROUND, BUILDING, WATER, BRIDGE_DECK = 2, 6, 9, 17
+LOW_NOISE, HIGH_NOISE = NOISE_CLASSES = 7, 18
