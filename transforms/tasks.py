@@ -5,9 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from typing import TypeVar
 
-import numpy as np
-import pyarrow as pa
-
 from transforms.step import Build
 
 Result = TypeVar("Result")
@@ -24,12 +21,3 @@ def run_tasks(
             yield running.popleft().result()
     while running:
         yield running.popleft().result()
-
-
-def as_rows(ids: pa.Array, columns: dict[str, np.ndarray]) -> pa.Table:
-    """What `ml` returns for some buildings, as a table in which NaN is NULL."""
-    arrays = {
-        name: pa.array(values, pa.string() if values.dtype == object else None, from_pandas=True)
-        for name, values in columns.items()
-    }
-    return pa.table({"building_id": ids} | arrays)

@@ -11,7 +11,7 @@ from ml.geometry.walls import Bodies
 from transforms.step import Build
 from transforms.tasks import run_tasks
 from warehouse.schema import replace_table
-from warehouse.sql import sql_file
+from warehouse.sql import lent, sql_file, temporary_tables
 
 FETCHED, BATCH = 10_000, 1000  # pairs whose shapes are read at once, and in a task
 MOST_FETCHES = 16  # each goes through all buildings
@@ -20,14 +20,12 @@ SHARED = pa.schema({"a": "int64", "b": "int64", "shared": "double", "length": "d
 
 def run(build: Build) -> None:
     con = build.con
-    con.execute(f"CREATE TEMP TABLE wall_blocks AS {sql_file(__package__, 'wall_blocks')}")
-    found = con.execute(sql_file(__package__, "wall_pairs")).fetchnumpy()
-    pairs = np.column_stack([found["a"], found["b"]])
-    results = list(run_tasks(build, measure_pairs, _batches(con, pairs)))
-    con.register("shared_walls", pa.Table.from_batches(results, SHARED))
-    replace_table(con, "building_energy", sql_file(__package__, "building_energy"))
-    con.unregister("shared_walls")
-    con.execute("DROP TABLE temp.wall_blocks")
+    with temporary_tables(con, __package__, "wall_blocks"):
+        found = con.execute(sql_file(__package__, "wall_pairs")).fetchnumpy()
+        pairs = np.column_stack([found["a"], found["b"]])
+        results = list(run_tasks(build, measure_pairs, _batches(con, pairs)))
+        with lent(con, "shared_walls", pa.Table.from_batches(results, SHARED)):
+            replace_table(con, "building_energy", sql_file(__package__, "building_energy"))
 
 
 def _batches(

@@ -7,12 +7,13 @@ import pyarrow as pa
 import shapely
 
 from ml.geometry.depths import deepest_cells, deepest_polygons
+from transforms.arrays import as_rows
 from transforms.step import Build
-from transforms.tasks import as_rows, run_tasks
+from transforms.tasks import run_tasks
 from warehouse.flood_grid import unpack
 from warehouse.messages import counted
 from warehouse.schema import create_table, replace_table
-from warehouse.sql import literal, scalar, sql_file
+from warehouse.sql import lent, literal, scalar, sql_file
 
 BATCH = 20_000  # buildings
 BLOCKS = 64  # of a raster, read at once
@@ -36,17 +37,16 @@ def run(build: Build) -> None:
         build.notes.append(NO_MAP)
         return
     nothing = _rows(pa.array([], pa.string()), 0, np.empty(0), np.empty(0))
-    con.register("sampled", pa.concat_tables([nothing, *_in_polygons(build), *_in_grids(build)]))
-    water = """
-        SELECT building_id, max(depth) AS above_ground
-        FROM (
-            SELECT building_id, coalesce(max(under), max(beside)) AS depth
-            FROM sampled GROUP BY building_id, source_id
-        )
-        GROUP BY building_id
-    """
-    replace_table(con, "building_flood", _dry_floors(water))
-    con.unregister("sampled")
+    with lent(con, "sampled", pa.concat_tables([nothing, *_in_polygons(build), *_in_grids(build)])):
+        water = """
+            SELECT building_id, max(depth) AS above_ground
+            FROM (
+                SELECT building_id, coalesce(max(under), max(beside)) AS depth
+                FROM sampled GROUP BY building_id, source_id
+            )
+            GROUP BY building_id
+        """
+        replace_table(con, "building_flood", _dry_floors(water))
     build.notes.append(_summary(build))
 
 

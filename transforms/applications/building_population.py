@@ -3,19 +3,16 @@
 from transforms.step import Build
 from warehouse.messages import counted
 from warehouse.schema import replace_table
-from warehouse.sql import scalar, sql_file
+from warehouse.sql import scalar, sql_file, temporary_tables
 
-STAGES = ("census_nesting", "home_areas", "census_coverage")  # each reads those before it
+STAGES = ("census_nesting", "home_areas", "census_coverage")
 
 
 def run(build: Build) -> None:
     con = build.con
-    for name in STAGES:
-        con.execute(f"CREATE TEMP TABLE {name} AS {sql_file(__package__, name)}")
-    for name in ("census_population", "building_population"):
-        replace_table(con, name, sql_file(__package__, name))
-    for name in STAGES:
-        con.execute(f"DROP TABLE temp.{name}")
+    with temporary_tables(con, __package__, *STAGES):
+        for name in ("census_population", "building_population"):
+            replace_table(con, name, sql_file(__package__, name))
     if unknown := scalar(con, "SELECT count(*) - count(residents) FROM building_population"):
         build.notes.append(f"{counted(unknown, 'building')} in no neighbourhood with a population.")
     totals = con.execute("""

@@ -6,7 +6,7 @@ Buildings known to have no units, such as sheds, do not count as others.
 from ml.geometry.neighbours import count_within
 from transforms.step import Build
 from warehouse.schema import replace_table
-from warehouse.sql import sql_file
+from warehouse.sql import lent, temporary_tables
 
 NEAR = 100.0  # m between centroids
 
@@ -23,11 +23,8 @@ def run(build: Build) -> None:
     near = build.executor.submit(
         count_within, centres["x"], centres["y"], centres.pop("counts"), NEAR
     )
-    con.execute(
-        f"CREATE TEMP TABLE outline_measures AS {sql_file(__package__, 'outline_measures')}"
-    )
-    con.register("centres", centres | {"neighbour_count": near.result()})
-    both = "SELECT * EXCLUDE (n) FROM outline_measures JOIN centres USING (n)"
-    replace_table(con, "footprint_measures", both)
-    con.unregister("centres")
-    con.execute("DROP TABLE temp.outline_measures")
+    with temporary_tables(con, __package__, "outline_measures"):
+        centres["neighbour_count"] = near.result()
+        with lent(con, "centres", centres):
+            both = "SELECT * EXCLUDE (n) FROM outline_measures JOIN centres USING (n)"
+            replace_table(con, "footprint_measures", both)

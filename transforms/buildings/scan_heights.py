@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 
 from ml.geometry.heights import WIDEST_RING, measure_heights
+from transforms.arrays import as_rows
 from transforms.cell_work import CellWork, Job
 from transforms.cells import scan_cells
 from transforms.footprints import Footprints, bounds_of, shapes_of
 from transforms.step import Build
-from transforms.tasks import as_rows
 from warehouse.inserts import insert
 from warehouse.messages import counted
 from warehouse.points import Box, Points

@@ -3,8 +3,9 @@
 import pyarrow as pa
 
 from ml.geometry.solids import measure_solids
+from transforms.arrays import as_rows
 from transforms.step import Build
-from transforms.tasks import as_rows, run_tasks
+from transforms.tasks import run_tasks
 from warehouse.messages import counted
 from warehouse.schema import replace_table
 from warehouse.sql import scalar

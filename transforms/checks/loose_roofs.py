@@ -5,7 +5,7 @@ import pyarrow as pa
 import shapely
 
 from ml.geometry.structures import REACH, settings, whole_structures
-from transforms.checks.shape_rows import append_shapes, shape_rows
+from transforms.arrays import append_shapes, as_columns, shape_rows
 from transforms.footprints import Footprints, shapes_of
 from transforms.step import Build
 from transforms.tasks import run_tasks
@@ -18,7 +18,7 @@ def run(build: Build) -> None:
     con = build.con
     create_table(con, "loose_roofs")
     rows = con.sql("SELECT * EXCLUDE geom, ST_AsWKB(geom) AS wkb FROM roof_pieces").to_arrow_table()
-    pieces = {name: rows[name].to_numpy() for name in rows.column_names}
+    pieces = as_columns(rows)
     roofs = whole_structures(pieces | {"shape": shapes_of(rows)})
     if not len(roofs["shape"]):
         return

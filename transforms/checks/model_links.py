@@ -11,17 +11,18 @@ from warehouse.crs import LOCAL, parse_crs
 from warehouse.loading.ids import id_keys
 from warehouse.messages import counted, listed
 from warehouse.schema import replace_table
-from warehouse.sql import scalar, sql_file
+from warehouse.sql import lent, scalar, sql_file
 
 MOST_NAMED = 5  # unlinked models that build names
 
 
 def run(build: Build) -> None:
     con = build.con
-    con.register("model_places", _places(build))
-    links, floors = (sql_file("transforms.checks", n) for n in ("model_buildings", "model_floors"))
-    replace_table(con, "model_links", f"WITH links AS ({links}) FROM ({floors})")
-    con.unregister("model_places")
+    with lent(con, "model_places", _places(build)):
+        links, floors = (
+            sql_file("transforms.checks", n) for n in ("model_buildings", "model_floors")
+        )
+        replace_table(con, "model_links", f"WITH links AS ({links}) FROM ({floors})")
     unlinked = con.execute("""
         SELECT problem, list(model ORDER BY model) FROM model_links WHERE problem IS NOT NULL
         GROUP BY problem ORDER BY problem

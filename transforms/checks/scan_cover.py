@@ -7,9 +7,9 @@ from ml.geometry.cover import footprint_counts, ground_levels, scan_cover
 from ml.geometry.loose_roofs import roof_pieces
 from ml.geometry.outlines import outlines
 from ml.geometry.structures import WIDEST_DISC
+from transforms.arrays import append_shapes, shape_rows
 from transforms.cell_work import CellWork, Job
 from transforms.cells import scan_cells
-from transforms.checks.shape_rows import append_shapes, shape_rows
 from transforms.footprints import Footprints, shapes_of
 from transforms.step import Build
 from warehouse.points import Points

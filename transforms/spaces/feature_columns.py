@@ -4,6 +4,7 @@ import numpy as np
 from duckdb import DuckDBPyConnection
 
 from ml.spaces.scaling import Columns
+from transforms.arrays import as_columns
 
 
 def feature_columns(con: DuckDBPyConnection) -> tuple[np.ndarray, np.ndarray, Columns]:
@@ -12,6 +13,6 @@ def feature_columns(con: DuckDBPyConnection) -> tuple[np.ndarray, np.ndarray, Co
         SELECT model, space_features.* FROM space_features JOIN spaces USING (space_id)
         ORDER BY model, space_id
     """).to_arrow_table()
-    columns = {name: rows[name].to_numpy() for name in rows.column_names}
+    columns = as_columns(rows)
     ids, models = columns.pop("space_id"), columns.pop("model")
     return ids, models, {name: values.astype(float) for name, values in columns.items()}

@@ -7,7 +7,7 @@ from ml.spaces.salience import describe_clusters
 from transforms.spaces.feature_columns import feature_columns
 from transforms.step import Build
 from warehouse.schema import replace_table
-from warehouse.sql import sql_file
+from warehouse.sql import lent, sql_file
 
 
 def run(build: Build) -> None:
@@ -16,6 +16,7 @@ def run(build: Build) -> None:
     cluster_of = dict(con.execute("SELECT space_id, cluster_id FROM space_clusters").fetchall())
     words = describe_clusters(features, np.array([cluster_of[each] for each in ids]))
     columns = {"cluster_id": np.arange(len(words)) + 1, "description": pa.array(words, pa.string())}
-    con.register("cluster_descriptions", pa.table(columns))
-    replace_table(con, "space_cluster_profiles", sql_file("transforms.spaces", "cluster_make_up"))
-    con.unregister("cluster_descriptions")
+    with lent(con, "cluster_descriptions", pa.table(columns)):
+        replace_table(
+            con, "space_cluster_profiles", sql_file("transforms.spaces", "cluster_make_up")
+        )

@@ -9,6 +9,7 @@ import shapely
 from ml.spaces.passages import add_holes, add_stairs, passable
 from ml.spaces.plans import Prisms
 from ml.spaces.touching import Graph, add_overlaps, add_sides, add_slabs
+from transforms.arrays import as_columns
 from transforms.step import Build
 from transforms.tasks import run_tasks
 from warehouse.inserts import insert
@@ -106,5 +107,5 @@ def _models(build: Build) -> Iterator[tuple[object, ...]]:
         own = {}
         for name, table in tables.items():
             rows = table[slice(*np.searchsorted(sources[name], (model, model + 1)))]
-            own[name] = {column: rows[column].to_numpy() for column in rows.column_names}
+            own[name] = as_columns(rows)
         yield (own,)

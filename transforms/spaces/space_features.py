@@ -9,43 +9,19 @@ from ml.spaces.syntax import syntax_measures
 from transforms.step import Build
 from transforms.tasks import run_tasks
 from warehouse.schema import replace_table
-from warehouse.sql import sql_file
+from warehouse.sql import lent, sql_file, temporary_tables
 
 KINDS = ("wall", "door", "window", "curtain_wall", "slab", "virtual", "stair")
 REACHES = ("adjacent", "access1", "access2", "access3", "access")
 MOMENTS = [f"{measure}_m{order}" for measure in ("area", "perimeter") for order in range(1, 7)]
 
-MODELS = """
-    WITH rooms AS (
-        SELECT space_id, model, entrance_count > 0 AS has_entrance,
-            stair_count > 0 OR space_id IN (
-                SELECT unnest([space_a, space_b]) FROM space_edges WHERE kind = 'stair'
-            ) AS has_stair,
-            row_number() OVER (PARTITION BY model ORDER BY space_id) - 1 AS place
-        FROM spaces JOIN room_measures USING (space_id)
-    ), walks AS (
-        SELECT a.model, list([a.place, b.place]) AS pairs
-        FROM space_edges
-        JOIN rooms AS a ON a.space_id = space_a
-        JOIN rooms AS b ON b.space_id = space_b
-        WHERE accessible
-        GROUP BY a.model
-    )
-    SELECT list(space_id ORDER BY place), coalesce(any_value(pairs), []),
-        list(has_entrance ORDER BY place), list(has_stair ORDER BY place)
-    FROM rooms LEFT JOIN walks USING (model)
-    GROUP BY model
-"""
-
 
 def run(build: Build) -> None:
     con = build.con
-    for name in ("room_measures", "propagation"):
-        con.execute(f"CREATE TEMP TABLE {name} AS {sql_file('transforms.spaces', name)}")
-    con.register("room_syntax", pa.concat_tables(run_tasks(build, measure_model, _models(build))))
-    replace_table(con, "space_features", _side_by_side())
-    con.unregister("room_syntax")
-    con.execute("DROP TABLE room_measures; DROP TABLE propagation")
+    with temporary_tables(con, __package__, "room_measures", "propagation"):
+        syntax = pa.concat_tables(run_tasks(build, measure_model, _models(build)))
+        with lent(con, "room_syntax", syntax):
+            replace_table(con, "space_features", _side_by_side())
 
 
 def measure_model(
@@ -58,7 +34,7 @@ def measure_model(
 
 
 def _models(build: Build) -> Iterator[tuple[object, ...]]:
-    models = build.con.execute(MODELS).fetchall()
+    models = build.con.execute(sql_file(__package__, "access_graphs")).fetchall()
     for done, model in enumerate(models):
         build.progress("Describing rooms", done / len(models))
         yield *model, build.seed

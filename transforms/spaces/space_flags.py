@@ -6,16 +6,18 @@ from duckdb import DuckDBPyConnection
 from ml.components import components
 from transforms.step import Build
 from warehouse.schema import replace_table
-from warehouse.sql import sql_file
+from warehouse.sql import lent, sql_file
 
 
 def run(build: Build) -> None:
-    build.con.register("walkable_parts", _walkable_parts(build.con))
-    flags = " UNION ALL BY NAME ".join(
-        f"({sql_file(__package__, f'flag_{kind}')})" for kind in ("mislabel", "unreachable", "area")
-    )
-    replace_table(build.con, "space_flags", f"FROM ({flags}) ORDER BY score DESC, space_id, kind")
-    build.con.unregister("walkable_parts")
+    with lent(build.con, "walkable_parts", _walkable_parts(build.con)):
+        flags = " UNION ALL BY NAME ".join(
+            f"({sql_file(__package__, f'flag_{kind}')})"
+            for kind in ("mislabel", "unreachable", "area")
+        )
+        replace_table(
+            build.con, "space_flags", f"FROM ({flags}) ORDER BY score DESC, space_id, kind"
+        )
 
 
 def _walkable_parts(con: DuckDBPyConnection) -> pa.Table:

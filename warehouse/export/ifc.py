@@ -15,7 +15,7 @@ from warehouse.export import Written
 from warehouse.messages import listed
 from warehouse.readers.ifc.file import open_ifc
 from warehouse.schema import existing_tables
-from warehouse.sql import literal
+from warehouse.sql import literal, sql_file
 
 PROPERTY_SET = "Citytwin"
 TYPES = {
@@ -28,27 +28,14 @@ TYPES = {
     "FlagScore": "IfcReal",
     "FlagReasons": "IfcText",
 }
-RESULTS = """
-    WITH flags AS (
-        SELECT
-            space_id, string_agg(kind, ', ' ORDER BY score DESC) AS kinds, max(score) AS score,
-            string_agg(reason, ' ' ORDER BY score DESC) AS reasons
-        FROM space_flags GROUP BY space_id
-    )
-    SELECT
-        global_id, cluster_id, is_exemplar, left(suggested_function, 255), round(confidence, 3),
-        kinds IS NOT NULL, kinds, round(score, 3), reasons
-    FROM spaces JOIN space_suggestions USING (space_id)
-    LEFT JOIN space_clusters USING (space_id) LEFT JOIN flags USING (space_id)
-    WHERE model = ? AND space_id IN (FROM selected_rooms)
-    ORDER BY global_id
-"""
 
 
 def write_ifc(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path) -> Written:
     model = _select(con, rows, path)
     is_built = {"space_clusters", "space_suggestions", "space_flags"} <= existing_tables(con)
-    results = con.execute(RESULTS, [model]).fetchall() if is_built else []
+    results = (
+        con.execute(sql_file(__package__, "room_results"), [model]).fetchall() if is_built else []
+    )
     if not results:
         raise CitytwinError(f"The rooms of {model} are not built. Run: citytwin build DB spaces")
     source = _source(con, model)

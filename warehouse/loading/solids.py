@@ -10,6 +10,7 @@ from warehouse.inserts import insert
 from warehouse.loading.fields import VERTICAL_ROLES
 from warehouse.loading.options import LoadOptions, Source
 from warehouse.readers.rows import Rows
+from warehouse.sql import lent
 
 
 def store_solids(
@@ -33,14 +34,13 @@ def store_solids(
             "surfaces": pa.array(rows.surfaces, pa.string()),
         }
     )
-    con.register("faces", faces)
-    insert(
-        con,
-        f"""
-        INSERT INTO solids BY NAME
-        SELECT source_id, id_key, ST_GeomFromWKB(wkb) AS geom, surfaces
-        FROM faces JOIN building_rows USING (row_number)
-        WHERE source_id = {source.source_id} AND wkb IS NOT NULL
-    """,
-    )
-    con.unregister("faces")
+    with lent(con, "faces", faces):
+        insert(
+            con,
+            f"""
+            INSERT INTO solids BY NAME
+            SELECT source_id, id_key, ST_GeomFromWKB(wkb) AS geom, surfaces
+            FROM faces JOIN building_rows USING (row_number)
+            WHERE source_id = {source.source_id} AND wkb IS NOT NULL
+        """,
+        )

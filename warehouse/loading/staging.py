@@ -10,7 +10,7 @@ from warehouse.loading.options import Source
 from warehouse.messages import counted
 from warehouse.readers.rows import Rows
 from warehouse.schema import declared_tables
-from warehouse.sql import identifier, sql_file
+from warehouse.sql import identifier, lent, sql_file
 
 
 def store_rows(
@@ -38,12 +38,11 @@ def store_rows(
         "attributes": bundle({name: file[name] for name in unmapped}, count),
         "content": bundle({name: file[name] for name in file.column_names}, count),
     }
-    con.register("staged", pa.table(defaults | columns))
-    insert(con, sql_file(__package__, "reject_rows"))
-    accepted = sql_file(__package__, "accepted_rows")
-    stored = ", ".join(map(identifier, declared_tables()[table].columns))
-    insert(con, f"INSERT INTO {table} SELECT {stored} FROM ({accepted}); DROP TABLE verdicts")
-    con.unregister("staged")
+    with lent(con, "staged", pa.table(defaults | columns)):
+        insert(con, sql_file(__package__, "reject_rows"))
+        accepted = sql_file(__package__, "accepted_rows")
+        stored = ", ".join(map(identifier, declared_tables()[table].columns))
+        insert(con, f"INSERT INTO {table} SELECT {stored} FROM ({accepted}); DROP TABLE verdicts")
     _count(con, source, count)
 
 

@@ -1,4 +1,4 @@
-"""Columns from `ml`, of which one holds shapes, on their way into a table."""
+"""Between Arrow tables and the arrays that `ml` takes and gives."""
 
 from collections.abc import Mapping
 
@@ -8,6 +8,10 @@ import shapely
 from duckdb import DuckDBPyConnection
 
 from warehouse.inserts import insert
+
+
+def as_columns(rows: pa.Table) -> dict[str, np.ndarray]:
+    return {name: rows[name].to_numpy() for name in rows.column_names}
 
 
 def shape_rows(columns: Mapping[str, np.ndarray]) -> pa.Table:
@@ -26,3 +30,12 @@ def append_shapes(con: DuckDBPyConnection, table: str, arrow_rows: pa.Table) -> 
     """,
         arrow_rows,
     )
+
+
+def as_rows(ids: pa.Array, columns: dict[str, np.ndarray]) -> pa.Table:
+    """What `ml` returns for some buildings, as a table in which NaN is NULL."""
+    arrays = {
+        name: pa.array(values, pa.string() if values.dtype == object else None, from_pandas=True)
+        for name, values in columns.items()
+    }
+    return pa.table({"building_id": ids} | arrays)
