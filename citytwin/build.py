@@ -3,7 +3,6 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from importlib import import_module
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -18,7 +17,7 @@ from transforms.step import Build, Skipped, start_build
 from warehouse.errors import CitytwinError
 from warehouse.links import check_links
 from warehouse.messages import Progress, counted
-from warehouse.schema import insert_row, replace_table
+from warehouse.schema import insert_row, replace_table, utc_now
 from warehouse.sql import scalar, sql_file
 
 ASKED_FOR_AS = {"solids": "buildings with LoD2 shapes"}
@@ -59,7 +58,7 @@ def _run_steps(
     force: bool,
     scheduler: str | None,
 ) -> BuildReport:
-    started_at, start = datetime.now(UTC).replace(tzinfo=None), time.perf_counter()
+    started_at, start = utc_now(), time.perf_counter()
     fresh, ran, current, lines = Freshness(con), [], [], []
     missing = {step: fresh.missing(step) for step in steps}
     idle = _idle_targets(missing)

@@ -4,7 +4,6 @@ import getpass
 import json
 import uuid
 from collections.abc import Mapping
-from datetime import UTC, datetime
 from numbers import Real
 from typing import Any
 
@@ -13,6 +12,7 @@ from duckdb import DuckDBPyConnection
 from warehouse.errors import CitytwinError
 from warehouse.inbox import Decision
 from warehouse.messages import listed
+from warehouse.schema import utc_now
 from warehouse.sql import literal
 
 DECISIONS = ("confirm", "correct", "visit", "undo")
@@ -48,7 +48,7 @@ def new_decision(
         "corrected_floors": _number(floors),
         "reviewer": _text(reviewer, "reviewer") or _login_name(),
         "note": _text(note, "note") or None,
-        "decided_at": datetime.now(UTC).replace(tzinfo=None).isoformat(" ", "microseconds"),
+        "decided_at": utc_now().isoformat(" ", "microseconds"),
         "seen": {} if seen is None else _values(seen),
     }
 

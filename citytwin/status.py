@@ -11,7 +11,7 @@ from citytwin.reviews import show_waiting
 from citytwin.steps import STEPS, WRITER
 from warehouse.inbox import inbox_of
 from warehouse.messages import counted
-from warehouse.schema import existing_tables
+from warehouse.schema import existing_tables, stored_crs
 from warehouse.sql import scalar
 
 
@@ -102,7 +102,7 @@ def read_status(con: DuckDBPyConnection, path: Path) -> Status:
     tables = [step.writes[0] for step in possible if step.writes[0] in existing]
     return Status(
         path,
-        crs=scalar(con, "SELECT crs FROM warehouse_info"),
+        crs=stored_crs(con),
         loaded={kind: (files, rows) for kind, files, rows in loaded},
         rejected=dict(rejected),
         ignored_values=scalar(con, "SELECT count(*) FROM ignored_values"),

@@ -15,8 +15,7 @@ from duckdb import DuckDBPyConnection
 from warehouse.errors import CitytwinError
 from warehouse.migrations import current_version, migrate, stand_in_for_new_tables, stored_version
 from warehouse.sql import literal
-from warehouse.writer_intent import POLL_SECONDS, intending_to_write
-from warehouse.writer_intent import writer_waiting as writer_waiting
+from warehouse.writer_intent import POLL_SECONDS, intending_to_write, writer_waiting
 
 LOCK_WAIT_SECONDS = 5.0
 SETTINGS = {

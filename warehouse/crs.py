@@ -10,7 +10,7 @@ from pyproj import CRS, Proj, Transformer
 from pyproj.exceptions import CRSError, ProjError
 
 from warehouse.errors import CitytwinError
-from warehouse.sql import scalar
+from warehouse.schema import stored_crs
 
 LOCAL = "local"
 PLAIN_METRES = CRS.from_wkt(
@@ -63,7 +63,7 @@ def place(
 ) -> Placement:
     """Settle the file's system. The first file also settles the warehouse's."""
     source, notes = _source_crs(path, own, given, centre)
-    stored = scalar(con, "SELECT crs FROM warehouse_info")
+    stored = stored_crs(con)
     if stored is None:
         target, why = _metric_crs(path, source, centre)
         stored = _as_text(target)

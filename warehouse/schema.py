@@ -4,6 +4,7 @@ import json
 import re
 import tomllib
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cache, cached_property
 from importlib.resources import files
 from itertools import product
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING
 from duckdb import DuckDBPyConnection
 
 from warehouse.inserts import insert
-from warehouse.sql import identifier, literal
+from warehouse.sql import identifier, literal, scalar
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -93,3 +94,13 @@ def replace_table(con: DuckDBPyConnection, name: str, rows: "str | pa.Table") ->
 def existing_tables(con: DuckDBPyConnection) -> set[str]:
     rows = con.execute("SELECT table_name FROM duckdb_tables() WHERE NOT temporary").fetchall()
     return {name for (name,) in rows}
+
+
+def stored_crs(con: DuckDBPyConnection) -> str | None:
+    """The warehouse's coordinate system. None until a file has settled it."""
+    return scalar(con, "SELECT crs FROM warehouse_info")
+
+
+def utc_now() -> datetime:
+    """Times are stored in UTC, without a zone."""
+    return datetime.now(UTC).replace(tzinfo=None)

@@ -14,7 +14,8 @@ from citytwin.browse.state import filled_tables, reading
 from citytwin.twin import Twin
 from warehouse.crs import LOCAL
 from warehouse.loading.ids import id_keys
-from warehouse.sql import identifier, scalar
+from warehouse.schema import stored_crs
+from warehouse.sql import identifier
 
 METRES_A_DEGREE = 111_320
 BUILDINGS = """
@@ -112,7 +113,7 @@ def read_city(twin: Twin) -> City:
     )
     with reading(twin) as con:
         table = con.sql(f"FROM ({BUILDINGS}) {joins}").execute().to_arrow_table()
-        crs = scalar(con, "SELECT crs FROM warehouse_info")
+        crs = stored_crs(con) or LOCAL
     # In one piece, or taking a few rows would copy whole columns.
     rows = table.combine_chunks().to_pandas(
         types_mapper={pa.binary(): pd.ArrowDtype(pa.binary())}.get

@@ -14,10 +14,10 @@ import psutil
 import pyarrow as pa
 
 from citytwin.queries import querying
-from warehouse.connection import writer_waiting
 from warehouse.errors import CitytwinError
 from warehouse.export import export
 from warehouse.sql import literal
+from warehouse.writer_intent import writer_waiting
 
 MOST_CHARACTERS = 100_000
 POLL_SECONDS = 0.02

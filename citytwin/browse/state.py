@@ -8,8 +8,9 @@ from threading import Event, Thread
 from duckdb import DuckDBPyConnection, InterruptException
 
 from citytwin.twin import Twin
-from warehouse.connection import Busy, connect_read_only, writer_waiting
+from warehouse.connection import Busy, connect_read_only
 from warehouse.schema import declared_tables, existing_tables
+from warehouse.writer_intent import writer_waiting
 
 __all__ = ["Busy", "filled_tables", "is_busy", "reading", "stamp"]
 

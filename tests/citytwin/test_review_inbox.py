@@ -13,7 +13,8 @@ from tests.citytwin import test_reviews
 from tests.citytwin.test_reviews import built, footprints, register, statuses
 from tests.files import column, rows
 from warehouse import inbox
-from warehouse.connection import Busy, connect_read_only, writer_waiting
+from warehouse.connection import Busy, connect_read_only
+from warehouse.writer_intent import writer_waiting
 
 first_month, flagged = test_reviews.first_month, test_reviews.flagged  # fixtures
 

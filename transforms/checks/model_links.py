@@ -10,8 +10,8 @@ from transforms.step import Build
 from warehouse.crs import LOCAL, parse_crs
 from warehouse.loading.ids import id_keys
 from warehouse.messages import counted, listed
-from warehouse.schema import replace_table
-from warehouse.sql import lent, scalar, sql_file
+from warehouse.schema import replace_table, stored_crs
+from warehouse.sql import lent, sql_file
 
 MOST_NAMED = 5  # unlinked models that build names
 
@@ -44,7 +44,7 @@ def _places(build: Build) -> pa.Table:
         FROM ifc_models
     """).to_arrow_table()
     shapes, systems = shapely.from_wkb(models["wkb"].to_numpy()), models["crs"].to_numpy()
-    target = scalar(build.con, "SELECT crs FROM warehouse_info")
+    target = stored_crs(build.con) or LOCAL
     placed = np.full(len(shapes), None)
     for system in set(systems[~shapely.is_missing(shapes)]) if target != LOCAL else ():
         move = Transformer.from_crs(system, parse_crs(target), always_xy=True).transform

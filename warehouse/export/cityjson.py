@@ -16,6 +16,7 @@ from warehouse.export.city_objects import city_objects
 from warehouse.export.city_selection import selected_buildings
 from warehouse.export.city_shapes import MM
 from warehouse.messages import counted
+from warehouse.schema import stored_crs
 from warehouse.sql import scalar
 
 NOTES = {
@@ -73,7 +74,7 @@ def _header(con: DuckDBPyConnection) -> tuple[dict[str, Any], np.ndarray]:
         "version": "2.0",
         "transform": {"scale": [1 / MM] * 3, "translate": origin.tolist()},
     }
-    authority, _, code = (scalar(con, "SELECT crs FROM warehouse_info") or "").partition(":")
+    authority, _, code = (stored_crs(con) or "").partition(":")
     if authority == "EPSG":
         header["metadata"] = {"referenceSystem": f"https://www.opengis.net/def/crs/EPSG/0/{code}"}
     return header, origin

@@ -12,6 +12,7 @@ from warehouse.crs import LOCAL, PLAIN_METRES, parse_crs
 from warehouse.errors import CitytwinError, reading
 from warehouse.export.columns import is_geometry, recast, simple
 from warehouse.export.text import copy_to
+from warehouse.schema import stored_crs
 from warehouse.sql import identifier, literal, scalar
 
 
@@ -31,7 +32,7 @@ def write_geopackage(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path
 
 
 def write_geojson(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path) -> int:
-    if scalar(con, "SELECT crs FROM warehouse_info") == LOCAL:
+    if stored_crs(con) == LOCAL:
         raise CitytwinError(
             f"{path.name}: GeoJSON is in longitude and latitude, and this twin is in local "
             "metres. Export to .gpkg."
@@ -133,7 +134,7 @@ def _crs(con: DuckDBPyConnection, rows: DuckDBPyRelation, column: str, kind: str
             "The query transforms geometry, so its coordinate system is not known. Name it, as "
             "in ST_SetCRS(ST_Transform(...), 'EPSG:4326')."
         )
-    return own[1] if own else scalar(con, "SELECT coalesce(crs, 'local') FROM warehouse_info")
+    return own[1] if own else stored_crs(con) or LOCAL
 
 
 def _is_elsewhere(con: DuckDBPyConnection, rows: DuckDBPyRelation, column: str) -> bool:

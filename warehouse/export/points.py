@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 from duckdb import DuckDBPyConnection, DuckDBPyRelation, InterruptException
 
+from warehouse.crs import LOCAL
 from warehouse.errors import CitytwinError
 from warehouse.export.columns import is_number
 from warehouse.messages import listed
-from warehouse.sql import identifier, scalar
+from warehouse.schema import stored_crs
+from warehouse.sql import identifier
 
 AXES = ("x", "y", "z")
 GROUPING = ("group_id", "subgroup_id", "most_similar_id")
@@ -45,7 +47,7 @@ class Points:
         reserved: Collection[str] = (),
     ) -> None:
         self.path = path
-        self.crs = scalar(con, "SELECT coalesce(crs, 'local') FROM warehouse_info")
+        self.crs = stored_crs(con) or LOCAL
         rows = _with_object_points(con, rows.select("*"), path)
         values = {axis: f"coalesce({axis}::DOUBLE, 'NaN')" for axis in AXES}
         fields = dict.fromkeys(AXES, "<f8")

@@ -9,9 +9,11 @@ import trimesh
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 from trimesh.visual.material import PBRMaterial
 
+from warehouse.crs import LOCAL
 from warehouse.errors import CitytwinError
 from warehouse.export import Written
 from warehouse.messages import counted
+from warehouse.schema import stored_crs
 from warehouse.sql import scalar
 
 Y_UP = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])  # east, north, up -> east, up, south
@@ -24,7 +26,7 @@ def write_scene(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path) -> 
     placed, notes = _to_place(_matches(con, rows, path), rows, path)
     places = np.array([[match[f"origin_{axis}"] for axis in "xyz"] for match in placed])
     origin = places.mean(axis=0).round()  # glTF is float32, which ruins map coordinates
-    crs = scalar(con, "SELECT coalesce(crs, 'local') FROM warehouse_info")
+    crs = stored_crs(con) or LOCAL
     scene = trimesh.Scene(
         metadata={"crs": crs, "origin": origin.tolist(), "axes": "x east, y up, z south"}
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
 from importlib import import_module
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from warehouse.loading.merge import merge_sources
 from warehouse.loading.options import LoadOptions, Source
 from warehouse.loading.roles import ROLES
 from warehouse.messages import Progress, counted, listed
-from warehouse.schema import insert_row
+from warehouse.schema import insert_row, utc_now
 from warehouse.sql import scalar
 
 LINKED = "The points stay in their files, and not in the table points. Keep the files in place."
@@ -171,8 +170,7 @@ def _record(con: DuckDBPyConnection, source: Source, named_layer: str | None) ->
             "its earlier rows" if earlier == path else f"{earlier}, which has the same {likeness}"
         )
         source.notes.append(f"Replaced {what}.")
-    now = datetime.now(UTC).replace(tzinfo=None)
-    stored = {"path": path, "loaded_at": now}
+    stored = {"path": path, "loaded_at": utc_now()}
     insert_row(con, "sources", asdict(source) | stored)
 
 

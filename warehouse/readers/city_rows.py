@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import pyarrow as pa
 import shapely
 from pyproj import CRS
 
+from warehouse.errors import CitytwinError
 from warehouse.messages import listed
 from warehouse.readers.city_attributes import record_of
 from warehouse.readers.city_geometry import (
@@ -60,6 +62,11 @@ def building_rows(buildings: Iterable[Building], crs: CRS | None, north_first: b
     rows = Rows(table_of(records), np.arange(1, len(records) + 1), crs=crs, problems=problems)
     rows.wkb, rows.solids, rows.surfaces = (np.array(c, object) for c in (wkb, solids, surfaces))
     return rows
+
+
+def require_buildings(path: Path, rows: Rows) -> None:
+    if not len(rows.numbers):
+        raise CitytwinError(" ".join([f"{path} holds no buildings.", *rows.notes, "Leave it out."]))
 
 
 def table_of(records: Sequence[Values]) -> pa.Table:

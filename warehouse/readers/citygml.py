@@ -10,9 +10,9 @@ from xml.etree.ElementTree import Element
 from pyproj import CRS
 from pyproj.exceptions import CRSError
 
-from warehouse.errors import CitytwinError, reading
+from warehouse.errors import reading
 from warehouse.readers.city_model import LETTERS, Building, Faces, Values, address_line
-from warehouse.readers.city_rows import building_rows, skipped_notes
+from warehouse.readers.city_rows import building_rows, require_buildings, skipped_notes
 from warehouse.readers.gml import GML_IDS, Links, Polygons, faces_of, find_polygons
 from warehouse.readers.rows import Rows
 from warehouse.readers.xml_stream import as_number, local, members
@@ -36,8 +36,7 @@ def read_citygml(path: Path) -> Rows:
         north_first = not name.upper().startswith(("EPSG:", "URN:ADV:"))
         rows = building_rows(_buildings(members(file), skipped), crs, north_first)
     rows.notes = skipped_notes(skipped)
-    if not len(rows.numbers):
-        raise CitytwinError(" ".join([f"{path} holds no buildings.", *rows.notes, "Leave it out."]))
+    require_buildings(path, rows)
     if name and not crs:
         rows.notes.append(f"Its coordinate system, {name}, is not a known one.")
     return rows

@@ -14,7 +14,7 @@ from pyproj.exceptions import CRSError
 
 from warehouse.errors import CitytwinError, reading
 from warehouse.readers.city_model import LETTERS, Building, Faces, Values, address_line
-from warehouse.readers.city_rows import building_rows, skipped_notes
+from warehouse.readers.city_rows import building_rows, require_buildings, skipped_notes
 from warehouse.readers.rows import Rows
 
 # How many lists lie around each type's faces.
@@ -39,8 +39,7 @@ def read_cityjson(path: Path) -> Rows:
             crs, notes = None, [f"Its coordinate system, {name}, is not a known one."]
         rows = building_rows(_all_buildings(header, file, skipped, absent), crs, north_first=False)
     rows.notes = notes + skipped_notes(skipped)
-    if not len(rows.numbers):
-        raise CitytwinError(" ".join([f"{path} holds no buildings.", *rows.notes, "Leave it out."]))
+    require_buildings(path, rows)
     if absent:
         rows.notes.append(
             f"Parts that a building names but the file lacks: {len(absent):,}, such as {absent[0]}."

@@ -12,10 +12,11 @@ from warehouse.errors import CitytwinError, reading
 from warehouse.readers.rows import Rows, named_table
 
 SUFFIXES = (".parquet", ".geoparquet")
+REMEDY = "Export or download it again."
 
 
 def read_parquet(path: Path, with_geometry: bool) -> Rows:
-    with reading(path, "Parquet", "Export or download it again."):
+    with reading(path, "Parquet", REMEDY):
         file = pq.ParquetFile(path, arrow_extensions_enabled=False)
         geo = json.loads((file.metadata.metadata or {}).get(b"geo", "{}"))
         table = file.read()
@@ -43,7 +44,7 @@ def read_parquet(path: Path, with_geometry: bool) -> Rows:
 
 def is_plain_parquet(path: Path) -> bool:
     """Whether it is a Parquet table that is no GeoParquet."""
-    with reading(path, "Parquet", "Export or download it again."):
+    with reading(path, "Parquet", REMEDY):
         return path.suffix.lower() in SUFFIXES and b"geo" not in (
             pq.read_metadata(path).metadata or {}
         )

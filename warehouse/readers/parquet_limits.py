@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from warehouse.errors import CitytwinError, reading
 from warehouse.readers.archives import ALWAYS_SAFE_BYTES
+from warehouse.readers.parquet import REMEDY
 from warehouse.readers.rows import Rows
 
 MOST_EXPANSION = 1000  # a real table grows some 10 times, and one that is mostly NULL far more
@@ -20,7 +21,7 @@ COLLECTION = re.compile(rb"\x01\x07\0\0\0|\0\0\0\0\x07")  # how one begins in WK
 
 def check_parquet(path: Path) -> None:
     most = max(ALWAYS_SAFE_BYTES, MOST_EXPANSION * path.stat().st_size)
-    with reading(path, "Parquet", "Export or download it again."):
+    with reading(path, "Parquet", REMEDY):
         if any(size > most for size in accumulate(_sizes(path))):
             raise CitytwinError(
                 f"{path} expands to over {MOST_EXPANSION:,} times its size. Export only the rows "

@@ -14,14 +14,14 @@ from rasterio.windows import Window
 
 from warehouse.errors import CitytwinError, reading
 from warehouse.messages import listed
+from warehouse.readers.offline import NO_FETCHES
 from warehouse.readers.rows import name_key
 
 REMEDY = "Check that it is complete, or save it again as GeoTIFF."
 PLACEHOLDERS = (-32768, -9999, -999, -99, 9999, 32767, 65535, 99999)  # that files fail to declare
 SETTINGS = {
     "GDAL_CACHEMAX": 256 * 2**20,  # by default it grows to a twentieth of the machine's memory
-    "GDAL_HTTP_PROXY": "offline://none",  # a file beside it, such as a mask, can name a URL
-    "GDAL_HTTPS_PROXY": "offline://none",
+    **NO_FETCHES,
 }
 
 

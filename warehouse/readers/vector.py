@@ -13,6 +13,7 @@ from pyproj import CRS
 
 from warehouse.errors import CitytwinError, reading
 from warehouse.readers.layers import Layer, choose_layer, gdal_name, list_layers
+from warehouse.readers.offline import NO_FETCHES
 from warehouse.readers.rows import Rows, named_table
 from warehouse.readers.xml_prolog import check_prolog
 
@@ -116,10 +117,8 @@ def _column(values: np.ndarray, mend_text: bool) -> pa.Array:
 
 @contextmanager
 def _offline() -> Iterator[None]:
-    """GML schemas and VRT sources can be URLs. A proxy of no known scheme stops GDAL's fetches."""
-    options = {"GDAL_HTTP_PROXY": "offline://none", "GDAL_HTTPS_PROXY": "offline://none"}
-    before = {name: pyogrio.get_gdal_config_option(name) for name in options}
-    pyogrio.set_gdal_config_options(options)
+    before = {name: pyogrio.get_gdal_config_option(name) for name in NO_FETCHES}
+    pyogrio.set_gdal_config_options(NO_FETCHES)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about geometry, which is checked row by row later

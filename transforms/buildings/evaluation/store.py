@@ -1,7 +1,6 @@
 """Keep results, without touching those of the other protocol or of other studies."""
 
 import json
-from datetime import UTC, datetime
 from pathlib import Path
 
 import pandas as pd
@@ -9,7 +8,14 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from ml.floors.study.held_out import Settings
-from warehouse.schema import append, create_table, declared_tables, existing_tables, insert_row
+from warehouse.schema import (
+    append,
+    create_table,
+    declared_tables,
+    existing_tables,
+    insert_row,
+    utc_now,
+)
 from warehouse.sql import scalar
 
 TUNING = "floor_tuning"
@@ -43,7 +49,7 @@ def record(
     row = {
         "protocol": protocol,
         "study": study,
-        "evaluated_at": datetime.now(UTC).replace(tzinfo=None),
+        "evaluated_at": utc_now(),
         "run_id": scalar(con, "SELECT max(run_id) FROM runs"),
         "folds_file": folds and folds.name,
     }
