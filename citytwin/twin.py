@@ -74,8 +74,9 @@ class Twin:
 
         The keywords are the options of `citytwin load`, such as map={"floors": "storeys"}.
         """
-        from warehouse.loading.load import files_to_load, load
+        from warehouse.loading.load import load
         from warehouse.loading.options import parse_options
+        from warehouse.loading.request import files_to_load
 
         options = parse_options(
             crs,

@@ -7,7 +7,7 @@ from citytwin import CitytwinError
 from transforms.spaces import space_functions
 from transforms.step import local_build
 from warehouse.connection import transaction
-from warehouse.loading.functions import report_unmatched
+from warehouse.loading.function_matches import report_unmatched
 from warehouse.loading.load import load
 from warehouse.loading.options import LoadOptions
 from warehouse.messages import no_progress

@@ -3,7 +3,7 @@
 from duckdb import DuckDBPyConnection
 
 from warehouse.errors import CitytwinError
-from warehouse.loading.fields import TALLEST_USUAL_STOREY
+from warehouse.loading.height_units import TALLEST_USUAL_STOREY
 
 LOWEST_USUAL_STOREY = 1.5  # m
 

@@ -1,7 +1,7 @@
 """One row a room: what it is used for, by a loaded table or else by its name."""
 
 from transforms.step import Build
-from warehouse.loading.functions import MATCHES
+from warehouse.loading.function_matches import MATCHES
 from warehouse.messages import counted
 from warehouse.room_names import plain_name
 from warehouse.schema import replace_table

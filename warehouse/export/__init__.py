@@ -1,18 +1,16 @@
-"""Write a query's rows to a file: whole or not at all, and never over the user's inputs."""
+"""Write a query's rows to a file, in the format that its extension names."""
 
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 from warehouse.errors import CitytwinError
-from warehouse.inbox import inbox_of
+from warehouse.export.drafts import replacing
 from warehouse.messages import counted, listed
 from warehouse.model_file import write_model
 
@@ -60,7 +58,7 @@ def export(
         raise CitytwinError(f"{out} names no export format. End it in one of: {listed(WRITERS)}.")
     module, function = WRITERS[out.suffix.lower()].split(":")
     write = getattr(import_module(f"{__package__}.{module}"), function)
-    with _replacing(con, out, warehouse) as draft:
+    with replacing(con, out, warehouse) as draft:
         written = write(con, rows, draft)
     return ExportReport(out, *(written if isinstance(written, Written) else Written(written)))
 
@@ -75,39 +73,5 @@ def export_model(con: DuckDBPyConnection, out: Path, warehouse: Path) -> None:
         raise CitytwinError(f"{warehouse} has no trained model. Load more records, and build it.")
     if out.suffix.lower() != ".json":
         raise CitytwinError(f"{out} is no name for a model. End it in .json.")
-    with _replacing(con, out, warehouse) as draft:
+    with replacing(con, out, warehouse) as draft:
         write_model(draft, {with_height: json.loads(text) for with_height, text in saved})
-
-
-@contextmanager
-def _replacing(con: DuckDBPyConnection, out: Path, warehouse: Path) -> Iterator[Path]:
-    """A path to write to, which becomes `out` if all goes well."""
-    if out.exists():
-        _check_replaceable(con, out, warehouse)
-    try:
-        with TemporaryDirectory(dir=out.parent, prefix=".citytwin-") as folder:
-            draft = Path(folder, out.name)
-            yield draft
-            draft.replace(out)
-    except OSError as error:
-        raise CitytwinError(
-            f"{out} cannot be written ({error.strerror or error}). Check that its folder exists "
-            "and has room, and that no other program has it open."
-        ) from error
-
-
-def _check_replaceable(con: DuckDBPyConnection, out: Path, warehouse: Path) -> None:
-    sources = [Path(path) for (path,) in con.execute("SELECT path FROM sources").fetchall()]
-    # A source that is gone from its place may have moved here, with the whole project.
-    if any(
-        out.samefile(path) if path.exists() else out.name == path.name
-        for path in (warehouse, inbox_of(warehouse), *sources)
-    ):
-        raise CitytwinError(f"{out} is one of this twin's own inputs. Export to another name.")
-    if out.suffix.lower() == ".gpkg":
-        from warehouse.export.maps import other_layers
-
-        if layers := other_layers(out):
-            raise CitytwinError(
-                f"{out} holds layers that would be lost: {listed(layers)}. Export to another name."
-            )

@@ -4,7 +4,7 @@ from duckdb import DuckDBPyConnection
 
 from warehouse.connection import load_spatial
 from warehouse.errors import CitytwinError
-from warehouse.loading.fields import TALLEST_USUAL_STOREY, doubtful_unit
+from warehouse.loading.height_units import TALLEST_USUAL_STOREY, doubtful_unit
 from warehouse.loading.options import Source
 from warehouse.messages import counted
 from warehouse.sql import scalar

@@ -1,13 +1,12 @@
 """The value of each role in each row, with every value that is set aside put on record."""
 
-from pathlib import Path
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from duckdb import DuckDBPyConnection
 
 from warehouse.errors import CitytwinError
+from warehouse.loading.height_units import assumed_unit
 from warehouse.loading.options import LoadOptions, Source
 from warehouse.loading.roles import ROLES
 from warehouse.loading.uses import use_classes
@@ -20,9 +19,6 @@ VERTICAL_ROLES = [role for role in MEASURES if MEASURES[role].unit == "m"]
 ROOF_SHAPES = {"flat": "flat", "stepped": "stepped"} | dict.fromkeys(
     ("slanted", "pitched", "gabled", "hipped", "mansard"), "slanted"
 )
-TALLEST_USUAL_STOREY = 7  # in metres it is about 3, in feet about 10
-LOWEST_USUAL_BUILDING_IN_FEET = 10
-TALLEST_USUAL_BUILDING = 250
 
 
 def building_fields(
@@ -31,7 +27,7 @@ def building_fields(
     """A column for every role of a building but the id, all NULL where the file has none."""
     roles = (role for role in ROLES["buildings"] if role in MEASURES)
     numbers = {role: number_field(con, source, rows, role) for role in roles}
-    unit = options.height_unit or _height_unit(source, numbers, in_feet)
+    unit = options.height_unit or assumed_unit(source, numbers, in_feet)
     for role in VERTICAL_ROLES:
         numbers[role] *= unit
     return {
@@ -83,31 +79,6 @@ def number_field(con: DuckDBPyConnection, source: Source, rows: Rows, role: str)
             f"(row {rows.numbers[unused[0]]}: '{values[0][:40]}' is {reasons[unused[0]]})."
         )
     return numbers
-
-
-def _height_unit(source: Source, numbers: dict[str, np.ndarray], in_feet: bool) -> float:
-    """Metres, unless there is reason to doubt it: a column does not carry its unit."""
-    heights = np.fmin(numbers["height"], numbers["height_max"])
-    known = ~np.isnan(heights)
-    with_floors = known & (numbers["floors"] >= 2)
-    if np.count_nonzero(with_floors) >= (1 if in_feet else 20):
-        storey = np.median(heights[with_floors] / numbers["floors"][with_floors])
-        doubt = storey > TALLEST_USUAL_STOREY and f"they come to {storey:.1f} a floor"
-    else:
-        could_be = known.any() and np.median(heights[known]) > LOWEST_USUAL_BUILDING_IN_FEET
-        doubt = in_feet and could_be and "its coordinates are in feet"
-    if known.any() and np.median(heights[known]) > TALLEST_USUAL_BUILDING:
-        doubt = f"half are over {TALLEST_USUAL_BUILDING}"
-    if doubt:
-        raise doubtful_unit(source.path, doubt)
-    return 1.0
-
-
-def doubtful_unit(path: Path, doubt: str) -> CitytwinError:
-    return CitytwinError(
-        f"{path} may not give its heights in metres: {doubt}. Load it with --height-unit ft, cm "
-        "or m. Map altitudes to roof_max_z, not to height."
-    )
 
 
 def feature_field(source: Source, rows: Rows, name: str) -> pa.Array:

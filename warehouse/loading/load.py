@@ -1,6 +1,6 @@
 """Load files of one kind. The caller's transaction makes it all or nothing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from importlib import import_module
 from pathlib import Path
@@ -9,11 +9,9 @@ from duckdb import DuckDBPyConnection
 
 from warehouse.errors import CitytwinError
 from warehouse.loading.conflicts import check_overlaps, check_shared_ids, check_storeys
-from warehouse.loading.files import find_files
-from warehouse.loading.kinds import KINDS, LAS
+from warehouse.loading.kinds import KINDS
 from warehouse.loading.merge import merge_sources
 from warehouse.loading.options import LoadOptions, Source
-from warehouse.loading.roles import ROLES
 from warehouse.messages import Progress, counted, listed
 from warehouse.schema import insert_row, utc_now
 from warehouse.sql import scalar
@@ -50,54 +48,6 @@ class LoadReport:
         files = counted(len(self.sources), "file")
         total = f"Loaded {counted(self.loaded, noun)} from {files}; {self.rejected:,} rejected."
         return "\n".join([*lines, total, *self.notes])
-
-
-def files_to_load(
-    kind: str, patterns: Iterable[str | Path], options: LoadOptions
-) -> tuple[list[Path], list[str]]:
-    """The files, and notes on them. It checks all it can before the warehouse is opened."""
-    if kind not in KINDS:
-        raise CitytwinError(f"'{kind}' is not a kind of data. Choose from: {listed(KINDS)}.")
-    roles = ROLES.get(kind, ())
-    if unknown := [role for role in options.mapping if role not in roles]:
-        remedy = f"Choose from: {listed(roles)}." if roles else "Leave --map out."
-        raise CitytwinError(f"--map names {listed(unknown)}, which is no role of {kind}. {remedy}")
-    paths, others = find_files(patterns, KINDS[kind])
-    if kind != "cad" and (options.scale or options.up or options.attributes):
-        raise CitytwinError(f"--scale, --up and --attributes are for cad, not for {kind}.")
-    if options.link:
-        _check_linkable(kind, paths)
-    if kind == "ifc":
-        _check_stems(paths)
-    elif options.building:
-        raise CitytwinError(f"--building is for ifc, not for {kind}.")
-    if table := options.attributes:
-        if not table.is_file():
-            raise CitytwinError(f"--attributes {table} is no file. Check its name and folder.")
-        paths, others = ([p for p in each if not p.samefile(table)] for each in (paths, others))
-        if not paths:
-            raise CitytwinError(f"Name the meshes too that {table} describes.")
-    note = f"Passed over {listed((path.name for path in others), 5)}. To load one, name it."
-    return paths, [note] if others else []
-
-
-def _check_linkable(kind: str, paths: list[Path]) -> None:
-    if kind != "points":
-        raise CitytwinError(f"--link is for points, not for {kind}.")
-    if others := [path for path in paths if path.suffix.lower() not in LAS]:
-        raise CitytwinError(
-            f"Only LAS, LAZ and COPC files can be linked. Load {listed(others, 3)} without --link."
-        )
-
-
-def _check_stems(paths: list[Path]) -> None:
-    first: dict[str, Path] = {}
-    for path in paths:
-        if first.setdefault(path.stem, path) != path:
-            raise CitytwinError(
-                f"{first[path.stem]} and {path} would both be the model '{path.stem}'. "
-                "Rename one, or leave it out."
-            )
 
 
 def load(
@@ -144,7 +94,7 @@ def load(
         notes += merge_sources(con, kind)
         check_storeys(con)
     if kind in ("ifc", "functions"):
-        from warehouse.loading.functions import report_unmatched
+        from warehouse.loading.function_matches import report_unmatched
 
         notes += report_unmatched(con)
     return LoadReport(kind, sources, notes)

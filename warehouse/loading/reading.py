@@ -121,7 +121,7 @@ def map_roles(source: Source, options: LoadOptions, rows: Rows, needed: str | No
 
 def _set_aside_absent(rows: Rows, column: str) -> None:
     """Tables exported from BAG keep what was demolished, withdrawn or never built."""
-    from warehouse.readers.bag import ABSENT
+    from warehouse.readers.bag_extract import ABSENT
 
     for row, status in enumerate(as_text(rows.table[column]).to_pylist()):
         if status and status.lower() in ABSENT:
