@@ -79,3 +79,10 @@ def no_data(twin: Twin, what: str, *commands: str) -> None:
         st.caption("Run this in a terminal. The page then fills by itself.")
         lines = [f"citytwin {command.replace('DB', name, 1)}" for command in commands]
         st.code("\n".join(lines), language=None, wrap_lines=True)
+
+
+def card(title: str, about: str, chart: Any) -> None:
+    with st.container(border=True):
+        st.subheader(title, anchor=False)
+        st.caption(about)
+        st.altair_chart(chart)

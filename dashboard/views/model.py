@@ -82,23 +82,23 @@ def _errors(scores: model.Agreement) -> None:
     text.legend({name: colour for name, colour in charts.COLOURS.items() if name in shown})
     left, right = st.columns(2)
     with left:
-        charts.card(
+        shell.card(
             "Against the height rules",
             "The share of buildings whose floor count equals the record.",
             charts.accuracy(scores.by_band),
         )
-        charts.card(
+        shell.card(
             "Cumulative error",
             "The share of buildings that are off by no more than so many floors.",
             charts.cumulative(scores.cumulative),
         )
     with right:
-        charts.card(
+        shell.card(
             "Error by floor count",
             "Mean error. Larger dots stand for more buildings.",
             charts.by_count(scores.by_count),
         )
-        charts.card(
+        shell.card(
             "Calibration",
             "On the dashed line, a prediction is right as often as its confidence says.",
             charts.calibration(scores.calibration),
@@ -118,7 +118,7 @@ def _studies(twin: Twin, protocol: str) -> None:
             st.altair_chart(charts.importances(ranks[ranks["method"] == method]))
         with right:
             if len(found["linkage"]):
-                charts.card(
+                shell.card(
                     "Features that say the same",
                     "Those that join left of the dashed line can stand in for each other.",
                     charts.feature_tree(found["linkage"]),
@@ -133,13 +133,13 @@ def _studies(twin: Twin, protocol: str) -> None:
     left, right = st.columns(2)
     is_ours = ablation["model"] == model.OURS
     with left:
-        charts.card(
+        shell.card(
             "Without one kind of data",
             "The share exactly right, by the floor model, over all kinds of building.",
             charts.ablation(ablation[is_ours]),
         )
     with right:
-        charts.card(
+        shell.card(
             "With one kind of data alone",
             "The same, by plain gradient boosting. LoD1 is heights, and LoD2 roof shapes.",
             charts.ablation(ablation[~is_ours]),

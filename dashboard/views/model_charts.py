@@ -4,7 +4,6 @@ from typing import Any
 
 import altair as alt
 import pandas as pd
-import streamlit as st
 
 from citytwin.browse.model import CLUSTER_CUT, MODELS
 from dashboard import theme
@@ -16,13 +15,6 @@ SHARE = alt.Axis(format="%", tickCount=5)
 BY_MODEL = alt.Color("model:N", legend=None).scale(domain=list(MODELS), range=[*COLOURS.values()])
 COUNT = alt.Tooltip("buildings:Q", format=",")
 RIGHT = alt.Tooltip("accuracy:Q", format=".1%", title="exactly right")
-
-
-def card(title: str, about: str, chart: Any) -> None:
-    with st.container(border=True):
-        st.subheader(title, anchor=False)
-        st.caption(about)
-        st.altair_chart(chart)
 
 
 def accuracy(rows: pd.DataFrame) -> Any:

@@ -10,8 +10,8 @@ import streamlit as st
 from citytwin import Twin
 from citytwin.browse import objects
 from dashboard import shell, text, theme
+from dashboard.stage import Stage
 from dashboard.views import objects_hierarchy
-from dashboard.views.objects_stage import Stage
 
 AREAS = {"Close by": 25, "Street": 100, "Whole scan": math.inf}  # m around the chosen object
 SIMILAR, CAD = "Most similar object", "CAD model"

@@ -12,8 +12,8 @@ import streamlit as st
 from citytwin import Twin
 from citytwin.browse import rooms
 from dashboard import shell, text, theme
+from dashboard.stage import Stage, inert
 from dashboard.views import rooms_clusters
-from dashboard.views.objects_stage import Stage, inert
 
 COLOURINGS = {"Cluster": "cluster_id", "Function": "function"}
 LABEL_WIDTH = 10  # characters

@@ -6,7 +6,6 @@ import streamlit as st
 from citytwin import Twin
 from citytwin.browse import rooms
 from dashboard import shell, theme
-from dashboard.views.model_charts import card
 
 PALETTE = [
     *theme.CATEGORIES[:-1],
@@ -48,7 +47,7 @@ def show(twin: Twin) -> None:
     curves, make_up = (each[each["cluster_id"].isin(ids)] for each in (found.curves, found.make_up))
     left, right = st.columns(2)
     with left:
-        card(
+        shell.card(
             "Similarity to the exemplar",
             "A high curve is a dense cluster. One that stays high is a large one too.",
             alt.Chart(curves, height=340)
@@ -67,7 +66,7 @@ def show(twin: Twin) -> None:
     shown = make_up["name"].where(make_up["name"].isin(names), rooms.OTHER_NAMES)
     make_up, colours = make_up.assign(shown=shown), [*names, rooms.OTHER_NAMES]
     with right:
-        card(
+        shell.card(
             "Make-up by name",
             "What the models call the rooms of each cluster, less their numbers.",
             alt.Chart(make_up, height=340)

@@ -8,7 +8,8 @@ import streamlit as st
 from citytwin import CitytwinError, Twin
 from citytwin.browse import console, console_views
 from dashboard import shell, text, theme
-from dashboard.views.objects_stage import Stage, inert
+from dashboard.stage import Stage, inert
+from warehouse.messages import counted
 
 FORMATS = {"CSV": "csv", "Excel": "xlsx", "GeoPackage": "gpkg", "Parquet": "parquet"}
 TOOLTIP_COLUMNS = 6
@@ -90,7 +91,7 @@ def _result(twin: Twin, result: console.Result) -> None:
     table, (shapes, shape_count) = console_views.as_table(result), console_views.shapes(result)
     count = len(result.rows)
     with st.container(horizontal=True, vertical_alignment="center"):
-        text.write(f"{count:,} row{'s' * (count != 1)} in {result.seconds:.1f} s", "heading")
+        text.write(f"{counted(count, 'row')} in {result.seconds:.1f} s", "heading")
         _download(twin, result)
     if result.cut:
         text.write(
