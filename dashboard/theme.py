@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-INK, MUTED, GREY, PAPER = "#1c2b36", "#5d6f7c", "#c3ccd3", "#f2f5f7"
-TEAL, AMBER, RED, GREEN, BLUE = "#0f6c7c", "#e08a1e", "#c2412d", "#5a9e4b", "#2f6db5"
+INK, MUTED, GREY = "#1c2b36", "#5d6f7c", "#c3ccd3"
+TEAL, AMBER, RED = "#0f6c7c", "#e08a1e", "#c2412d"
 CATEGORIES: list[str] = st.get_option("theme.chartCategoricalColors") or []
 SEQUENTIAL = ["#f3e9b5", "#bfdfa8", "#7cc6a9", "#3fa4ad", "#247ba5", "#2b4f92", "#27275f"]
 
