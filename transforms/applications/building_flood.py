@@ -38,15 +38,7 @@ def run(build: Build) -> None:
         return
     nothing = _rows(pa.array([], pa.string()), 0, np.empty(0), np.empty(0))
     with lent(con, "sampled", pa.concat_tables([nothing, *_in_polygons(build), *_in_grids(build)])):
-        water = """
-            SELECT building_id, max(depth) AS above_ground
-            FROM (
-                SELECT building_id, coalesce(max(under), max(beside)) AS depth
-                FROM sampled GROUP BY building_id, source_id
-            )
-            GROUP BY building_id
-        """
-        replace_table(con, "building_flood", _dry_floors(water))
+        replace_table(con, "building_flood", _dry_floors(sql_file(__package__, "deepest_water")))
     build.notes.append(_summary(build))
 
 

@@ -18,7 +18,7 @@ DOUBTS = (
 
 def run(build: Build) -> None:
     doubts = " UNION ALL BY NAME ".join(f"FROM {table}" for table in DOUBTS)
-    known = sql_file("transforms.buildings", "known_flags")
+    known = sql_file(__package__, "known_flags")
     build.con.execute(f"CREATE TEMP TABLE next_flags AS WITH doubts AS ({doubts}) FROM ({known})")
     replace_table(build.con, "known_flags", "FROM next_flags")
     build.con.execute("DROP TABLE next_flags")

@@ -6,5 +6,5 @@ REVIEW_TABLES = ("reviewed_floors", "record_flags", "corrections")  # each may r
 
 
 def select(table: str) -> str:
-    standing, rows = (sql_file("transforms.buildings", n) for n in ("standing_reviews", table))
+    standing, rows = (sql_file(__package__, n) for n in ("standing_reviews", table))
     return f"WITH standing_reviews AS ({standing}) FROM ({rows})"

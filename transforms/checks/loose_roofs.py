@@ -18,8 +18,7 @@ def run(build: Build) -> None:
     con = build.con
     create_table(con, "loose_roofs")
     rows = con.sql("SELECT * EXCLUDE geom, ST_AsWKB(geom) AS wkb FROM roof_pieces").to_arrow_table()
-    pieces = as_columns(rows)
-    roofs = whole_structures(pieces | {"shape": shapes_of(rows)})
+    roofs = whole_structures(as_columns(rows) | {"shape": shapes_of(rows)})
     if not len(roofs["shape"]):
         return
     bounds = shapely.bounds(roofs["shape"])

@@ -18,10 +18,8 @@ MOST_NAMED = 5  # unlinked models that build names
 
 def run(build: Build) -> None:
     con = build.con
+    links, floors = (sql_file(__package__, n) for n in ("model_buildings", "model_floors"))
     with lent(con, "model_places", _places(build)):
-        links, floors = (
-            sql_file("transforms.checks", n) for n in ("model_buildings", "model_floors")
-        )
         replace_table(con, "model_links", f"WITH links AS ({links}) FROM ({floors})")
     unlinked = con.execute("""
         SELECT problem, list(model ORDER BY model) FROM model_links WHERE problem IS NOT NULL

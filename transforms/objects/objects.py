@@ -14,7 +14,7 @@ WITHIN_CEILING = """(
 
 
 def cut_sql(hierarchy: str, cut: str) -> str:
-    return sql_file("transforms.objects", "cut").format(hierarchy=hierarchy, cut=cut)
+    return sql_file(__package__, "cut").format(hierarchy=hierarchy, cut=cut)
 
 
 def run(build: Build) -> None:
@@ -25,7 +25,7 @@ def run(build: Build) -> None:
         SET VARIABLE threshold = '{metres!r}'::DOUBLE
     """)
     for table in ("objects", "object_groups"):
-        replace_table(con, table, sql_file("transforms.objects", table))
+        replace_table(con, table, sql_file(__package__, table))
     if groups := scalar(con, "SELECT count(*) FROM object_groups"):
         build.settings["object_threshold"] = metres
         build.notes.append(f"Cut at {metres:.3g} m into {counted(groups, 'group')}.")

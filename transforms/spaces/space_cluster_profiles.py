@@ -17,6 +17,4 @@ def run(build: Build) -> None:
     words = describe_clusters(features, np.array([cluster_of[each] for each in ids]))
     columns = {"cluster_id": np.arange(len(words)) + 1, "description": pa.array(words, pa.string())}
     with lent(con, "cluster_descriptions", pa.table(columns)):
-        replace_table(
-            con, "space_cluster_profiles", sql_file("transforms.spaces", "cluster_make_up")
-        )
+        replace_table(con, "space_cluster_profiles", sql_file(__package__, "cluster_make_up"))

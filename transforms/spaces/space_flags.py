@@ -10,14 +10,12 @@ from warehouse.sql import lent, sql_file
 
 
 def run(build: Build) -> None:
+    flags = " UNION ALL BY NAME ".join(
+        f"({sql_file(__package__, f'flag_{kind}')})" for kind in ("mislabel", "unreachable", "area")
+    )
+    worst_first = f"FROM ({flags}) ORDER BY score DESC, space_id, kind"
     with lent(build.con, "walkable_parts", _walkable_parts(build.con)):
-        flags = " UNION ALL BY NAME ".join(
-            f"({sql_file(__package__, f'flag_{kind}')})"
-            for kind in ("mislabel", "unreachable", "area")
-        )
-        replace_table(
-            build.con, "space_flags", f"FROM ({flags}) ORDER BY score DESC, space_id, kind"
-        )
+        replace_table(build.con, "space_flags", worst_first)
 
 
 def _walkable_parts(con: DuckDBPyConnection) -> pa.Table:
