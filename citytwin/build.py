@@ -1,5 +1,6 @@
 """Run the build steps whose inputs or settings changed, and record the run."""
 
+import re
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -136,11 +137,11 @@ def _run(build: Build, step: Step) -> None:
             import_module(module).run(build)
         else:
             replace_table(build.con, step.writes[0], sql_file(*module.rsplit(".", 1)))
-    except OSError as error:  # LightGBM's wheels do not carry the OpenMP runtime
-        raise CitytwinError(
-            f"The step {step.name} could not start: {error}. If that names libgomp or libomp, "
-            "install it: apt install libgomp1, or brew install libomp."
-        ) from error
+    except OSError as error:
+        remedy = "Check that file, and build again."
+        if re.search("libg?omp", str(error)):  # LightGBM's wheels do not carry it
+            remedy = "Install the OpenMP runtime: apt install libgomp1, or brew install libomp."
+        raise CitytwinError(f"The step {step.name} failed: {error}. {remedy}") from error
     except duckdb.OperationalError:
         raise  # disk or memory, which the transaction reports
     except duckdb.Error as error:

@@ -10,6 +10,7 @@ from citytwin.freshness import Freshness
 from citytwin.reviews import show_waiting
 from citytwin.steps import STEPS, WRITER
 from warehouse.inbox import inbox_of
+from warehouse.links import links
 from warehouse.messages import counted
 from warehouse.schema import existing_tables, stored_crs
 from warehouse.sql import scalar
@@ -83,12 +84,20 @@ def stale_tables(fresh: Freshness) -> list[str]:
     return [table for step in steps if fresh.is_stale(step) for table in step.writes]
 
 
-def stale_notes(con: DuckDBPyConnection, query: str, path: Path) -> list[str]:
+def export_notes(con: DuckDBPyConnection, query: str, path: Path) -> list[str]:
     """For whoever is about to pass on the query's rows."""
     words = set(re.findall(r"\w+", query.lower()))
-    stale = [table for table in stale_tables(Freshness(con)) if table in words]
+    if words & {"dry_floors", "dry_floors_at_depth"}:
+        words.add("building_floors")
+    fresh = Freshness(con)
+    if not fresh.has_newer_files(WRITER["corrections"]):
+        words.discard("corrections")  # a review shows there at once
+    stale = [table for table in stale_tables(fresh) if table in words]
     remedy = f"older than the latest files or reviews. To renew it, run: citytwin build {path}"
-    return [f"{table} is {remedy}" for table in stale]
+    notes = [f"{table} is {remedy}" for table in stale]
+    if "points" in words and (linked := links(con)):
+        notes.append(f"points has no rows for {counted(len(linked), 'linked scan')}.")
+    return notes
 
 
 def read_status(con: DuckDBPyConnection, path: Path) -> Status:

@@ -147,7 +147,7 @@ STEPS = (
         "applications.building_floors",
         "floors",
         reads=("buildings", "building_features", "floor_predictions"),
-        optional=("units", "reviewed_floors", "floor_doubts", "storey_doubts"),
+        optional=("units", "reviewed_floors", "floor_doubts", "storey_doubts", "corrections"),
         writes=("building_floors",),
     ),
     Step(

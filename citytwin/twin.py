@@ -15,7 +15,7 @@ from citytwin.decisions import new_decision
 from citytwin.freshness import Freshness
 from citytwin.queries import as_frame, querying
 from citytwin.reviews import Receipt, accept, writing
-from citytwin.status import Status, read_status, stale_notes
+from citytwin.status import Status, export_notes, read_status
 from citytwin.steps import TARGETS, WRITER, steps_for
 from warehouse.connection import connect_read_only, require_file
 from warehouse.errors import CitytwinError
@@ -228,7 +228,7 @@ class Twin:
         with querying(self.path, query, wait=self._wait) as (con, rows):
             report = export(con, rows, Path(out).expanduser(), self.path)
             implied = " building_features floor_predictions" * (".json" in report.path.suffix)
-            notes = [*report.notes, *stale_notes(con, query + implied, self.path)]
+            notes = [*report.notes, *export_notes(con, query + implied, self.path)]
         return dataclasses.replace(report, notes=notes)
 
     def dashboard(self, port: int = 8501, *, basemap: bool = False) -> None:

@@ -1,6 +1,6 @@
 """The points of all scans, stored or linked. Whatever needs some asks for a box of them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from itertools import chain
 from pathlib import Path
@@ -24,10 +24,16 @@ def points_in(con: DuckDBPyConnection, box: Box) -> Points:
 
     A scan that came without a ground class has the filter's, once that has been built.
     """
+    return points_later(con, box)()
+
+
+def points_later(con: DuckDBPyConnection, box: Box) -> Callable[[], Points]:
+    """As points_in, but linked files are decoded at the call, when `con` may be closed."""
     scans = Scans(con)
-    runs = [*scans.runs_in(box), *_unsurveyed_runs(con, box)]
-    linked = [points_within([file_by_square(run.decode())], box) for run in runs]
-    return joined([scans.stored_in(box), *linked])
+    stored, runs = scans.stored_in(box), [*scans.runs_in(box), *_unsurveyed_runs(con, box)]
+    return lambda: joined(
+        [stored, *(points_within([file_by_square(run.decode())], box) for run in runs)]
+    )
 
 
 class Scans:

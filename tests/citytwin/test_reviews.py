@@ -145,7 +145,7 @@ def test_a_kind_without_a_building_or_floors_is_reviewed_like_the_others(flagged
     with transaction(flagged.path) as con:
         load_spatial(con)
         con.execute("""CREATE TABLE sheds AS SELECT 'at 5 5' AS subject, 'footprint' AS topic,
-            'unregistered' AS kind, 0.5 AS score, 'a roof' AS reason, ST_Point(5, 5) AS geom""")
+            'unregistered' AS kind, 0.5 AS score, 'a roof' AS reason, geom FROM buildings LIMIT 1""")
     monkeypatch.setattr(record_flags, "DOUBTS", ("floor_doubts", "sheds"))
     assert built(flagged, force=True)[None] == "new"
     [flag] = column(flagged, "SELECT flag_id FROM record_flags WHERE building_id IS NULL")

@@ -10,7 +10,7 @@ import shapely
 
 from citytwin import Twin
 from ml.geometry.structures import settings, whole_structures
-from tests.files import X, Y, box, column, rows, write_footprints, write_scan
+from tests.files import X, Y, box, column, rows, scene, write_footprints, write_scan
 from transforms.cell_work import Job
 from transforms.cells import Cell
 from transforms.checks.scan_cover import MARGIN, cover_cell
@@ -115,6 +115,19 @@ def test_reviews_hold_through_an_unclassified_rescan_that_moves_the_barn(flagged
     assert rows(flagged, PLACE) == [(barn, "resolved")]
     assert column(flagged, "SELECT status FROM record_flags WHERE building_id = 'far'") == ["open"]
     assert rows(flagged, "SELECT kind, status FROM corrections") == [("unregistered", "resolved")]
+
+
+def test_only_the_register_resolves_and_only_a_later_scan_reopens(flagged, tmp_path):
+    decided = "SELECT building_id, status FROM record_flags WHERE review_number > 0 ORDER BY 1"
+    flagged.review("gone", "correct")
+    flagged.review("undated", "confirm")
+    elsewhere = write_scan(tmp_path / "other.las", *scene({}, reach=(500, 520)))
+    flagged.load("points", elsewhere, replace=True)
+    flagged.build("floors")
+    assert rows(flagged, decided) == [("gone", "corrected"), ("undated", "dismissed")]
+    assert column(flagged, "SELECT building_id FROM building_floors WHERE homes = 0") == ["gone"]
+    rescan(flagged, district(), date="2026-05-01")
+    assert rows(flagged, decided) == [("gone", "corrected"), ("undated", "reopened")]
 
 
 def surveyed(points, cells):

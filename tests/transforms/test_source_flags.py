@@ -1,5 +1,6 @@
 """IFC models and net floor areas, set against the register and the heights."""
 
+import json
 import shutil
 
 import pytest
@@ -126,3 +127,20 @@ def test_each_topic_of_a_building_is_reviewed_on_its_own(first, twin, tmp_path):
     twin.load("units", write_text(tmp_path / "u.csv", UNITS.replace("3000", "4000")), replace=True)
     twin.build("floors")
     assert set(rows(twin, query)) == corrected | {("03", "net_area", "reopened")}
+
+
+def test_a_first_record_reopens_a_confirmation_that_had_none(first, twin, tmp_path):
+    shutil.copy(first.path, twin.path)
+    twin.review("4", "confirm")
+    twin.load("records", write_text(tmp_path / "r.csv", "id,floors\n4,40\n"))
+    twin.build("floors")
+    assert rows(twin, "SELECT status FROM record_flags WHERE building_id = '04'") == [("reopened",)]
+
+
+def test_cityjson_has_the_reviewers_floors(first, twin, tmp_path):
+    shutil.copy(first.path, twin.path)
+    twin.review("4", "correct", floors=7)
+    twin.build("floors")
+    twin.export("buildings", tmp_path / "a.city.json")
+    building = json.loads((tmp_path / "a.city.json").read_text())["CityObjects"]["04"]
+    assert building["attributes"]["storeysAboveGround"] == 7

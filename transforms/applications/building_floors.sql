@@ -58,6 +58,9 @@ unit_totals AS (
 evidence AS (
     SELECT
         judged.*, home_units, unit_share, features.use_class, features.units,
+        building_id IN (
+            SELECT building_id FROM corrections WHERE kind = 'demolished' AND status = 'corrected'
+        ) AS is_gone,
         -- To the eaves: the roof would make the storeys seem taller, and so drier, than they are.
         least(height_max - ridge_minus_eave, height_p50, height_p70, height_max) AS height
     FROM judged
@@ -74,10 +77,11 @@ SELECT
     if(basis = 'review', NULL, doubt) AS doubt,
     if(best IS NULL, NULL, least(greatest(coalesce(height / best, 2.65), 2.4), 3)) AS storey_height,
     CASE
+        WHEN is_gone THEN 0
         WHEN unit_share IS NOT NULL THEN unit_share
         WHEN use_class = 'other' OR units = 0 THEN 0
         WHEN use_class = 'residential' THEN 1
         WHEN use_class = 'mixed' THEN greatest(1 - 1 / best, 0.5)  -- all but the ground floor
     END AS home_share,
-    coalesce(home_units, if(home_share = 0, 0, units)) AS homes
+    if(is_gone, 0, coalesce(home_units, if(home_share = 0, 0, units))) AS homes
 FROM evidence

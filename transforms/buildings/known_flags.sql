@@ -5,7 +5,8 @@ WITH facts AS (
         id_key AS subject, building_id, geom, recorded_floors,
         predicted.floors AS predicted_floors,
         coalesce(height_p70, height_max, height_min) AS judged_height,
-        array_to_string(list_prepend(given_floors, other_floors), ', ') AS floors_on_record
+        array_to_string(list_prepend(given_floors, other_floors), ', ') AS floors_on_record,
+        format('{:.0f} m²', buildings.net_area) AS net_area_on_record
     FROM buildings
     JOIN floor_predictions AS predicted USING (building_id)
     JOIN building_features USING (building_id)
@@ -41,16 +42,24 @@ raised AS (
     ) = 1
 ),
 
+now_registered AS (
+    SELECT subject
+    FROM (SELECT subject, ST_PointOnSurface(geom) AS spot FROM known_flags WHERE kind = 'unregistered')
+    JOIN buildings ON ST_Intersects(geom, spot)
+),
+
 gone AS (
     SELECT
         old.* EXCLUDE (recorded_floors, predicted_floors, judged_height) REPLACE (
             false AS is_raised,
             if(topic = 'floors', floors_on_record, recorded_value) AS recorded_value,
-            -- A doubt about floors can also pass because the model moved, which resolves nothing.
-            CASE
-                WHEN unreviewed_status = 'resolved' OR topic <> 'floors'
-                    OR floors_on_record IS DISTINCT FROM recorded_value THEN 'resolved'
-            END AS unreviewed_status
+            -- A doubt can also pass because the model or the scans changed, which resolves nothing.
+            CASE WHEN unreviewed_status = 'resolved' OR CASE
+                WHEN topic = 'floors' THEN floors_on_record IS DISTINCT FROM recorded_value
+                WHEN topic = 'net_area' THEN net_area_on_record IS DISTINCT FROM recorded_value
+                WHEN kind = 'unregistered' THEN subject IN (FROM now_registered)
+                ELSE facts.building_id IS NULL
+            END THEN 'resolved' END AS unreviewed_status
         )
     FROM known_flags AS old LEFT JOIN facts USING (subject)
     WHERE flag_id NOT IN (SELECT flag_id FROM raised)

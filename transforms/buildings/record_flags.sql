@@ -12,7 +12,12 @@ judged AS (
         CASE
             WHEN decision IS NULL THEN unreviewed_status
             WHEN topic <> 'floors' THEN CASE
-                WHEN NOT is_raised AND decision <> 'confirm' THEN 'resolved'
+                WHEN unreviewed_status = 'resolved' AND decision <> 'confirm' THEN 'resolved'
+                -- The value ends in the scan's year: it stood in one, and a later one shows ground.
+                WHEN topic = 'existence' THEN CASE
+                    WHEN decision = 'confirm' AND flags.recorded_value > review.recorded_value
+                        THEN 'reopened'
+                END
                 WHEN decision <> 'visit' AND flags.recorded_value <> review.recorded_value
                     THEN if(is_raised, 'reopened', 'resolved')
             END

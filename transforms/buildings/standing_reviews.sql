@@ -24,6 +24,8 @@ SELECT
         WHEN topic <> 'floors' OR decision = 'visit' THEN NULL
         WHEN given_floors <> recorded_floors AND given_floors <> floors
             THEN format('the record went from {} to {}', recorded_floors, given_floors)
+        WHEN recorded_floors IS NULL AND given_floors <> coalesce(floors, -1)
+            THEN format('the record is now {}', given_floors)
         -- Half a floor or more, unless it came to fit the reviewer's count at 3 m a floor.
         WHEN abs(height - judged_height) >= 1.5
             AND abs(height - 3.0 * floors) > least(3, abs(judged_height - 3.0 * floors))

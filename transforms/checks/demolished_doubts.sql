@@ -27,7 +27,7 @@ SELECT
         coalesce(' as built in ' || year, ''), coalesce(' of ' || scan_year, ''),
         100 * open_share, ST_Area(geom), coalesce('. ' || excuse, '')
     ) AS reason,
-    'a building' AS recorded_value,
+    'a building' || coalesce(' in ' || scan_year, '') AS recorded_value,
     geom
 FROM bare
 ORDER BY score DESC, building_id

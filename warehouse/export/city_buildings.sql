@@ -31,6 +31,7 @@ SELECT
             confidence: round(confidence, 3),
             recorded_floors: given_floors,
             storeysAboveGround: coalesce(
+                reviewed,
                 try_cast(own ->> 'floors' AS INTEGER),
                 floors,
                 CASE WHEN given_floors > 0 THEN given_floors END
@@ -50,4 +51,5 @@ FROM selected
 JOIN chosen USING (building_id)
 LEFT JOIN (FROM solids SEMI JOIN latest USING (id_key, source_id)) AS models USING (id_key)
 LEFT JOIN (FROM building_features SEMI JOIN chosen USING (building_id)) USING (building_id)
+LEFT JOIN (SELECT building_id, floors AS reviewed FROM reviewed_floors) USING (building_id)
 LEFT JOIN (FROM floor_predictions SEMI JOIN chosen USING (building_id)) USING (building_id)
