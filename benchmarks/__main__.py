@@ -5,7 +5,10 @@ import sys
 
 from benchmarks import inputs
 
-SYNTHETIC = ("startup", "footprints", "heights", "fit", "applications", "dashboard", "growth")
+SYNTHETIC = (
+    *("startup", "footprints", "heights", "fit"),
+    *("applications", "dashboard", "commands", "growth"),
+)
 ON_SAMPLES = (
     *("registration", "scene", "graphs"),
     *("accuracy", "ground", "vehicles", "clusters", "functions", "sources"),

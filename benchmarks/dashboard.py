@@ -20,15 +20,10 @@ import geopandas as gpd
 import pandas as pd
 
 import citytwin
-from benchmarks.inputs import cached, town
-from citytwin.demo import run_demo
+from benchmarks.inputs import cached, demo, town
 from tests.dashboard.driving import Server, Visit, launch_browser
 
 PAGES = ("Floors", "Review", "Model", "Objects", "Rooms", "SQL", "Overview")
-
-
-def demo() -> Path:
-    return cached("dashboard_demo", lambda folder: run_demo(folder, say=str)) / "town.duckdb"
 
 
 def city() -> Path:

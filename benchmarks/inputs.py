@@ -10,7 +10,7 @@ import laspy
 import numpy as np
 import pandas as pd
 
-from citytwin.demo import write_town
+from citytwin.demo import run_demo, write_town
 
 ROOT = Path("bench")
 SPACING = 1000  # m between copies of the Amsterdam sample
@@ -19,6 +19,11 @@ SPACING = 1000  # m between copies of the Amsterdam sample
 def samples() -> Path | None:
     folder = os.environ.get("CITYTWIN_SAMPLES")
     return Path(folder) if folder else None
+
+
+def demo() -> Path:
+    """The built demo's warehouse."""
+    return cached("demo", lambda folder: run_demo(folder, say=str)) / "town.duckdb"
 
 
 def town(blocks_across: int, density: float) -> Path:

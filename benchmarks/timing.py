@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+CITYTWIN = Path(sys.executable).with_name("citytwin")
 # The child reports its own peak: what the kernel tells a parent includes the parent's.
 PEAK = "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
 
@@ -40,3 +41,9 @@ def measure(job: Callable[[Path], None], folder: Path, repeats: int = 3) -> Timi
 def show(name: str, timing: Timing, against: Timing | None = None, remark: str = "") -> None:
     ratio = f"  {timing.seconds / against.seconds:.2f}x {remark}" if against else ""
     print(f"  {name:28} {timing}{ratio}", flush=True)
+
+
+def seconds_for(command: list[object]) -> float:
+    start = time.perf_counter()
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - start

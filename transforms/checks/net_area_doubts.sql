@@ -31,7 +31,10 @@ shared AS (
     SELECT id_key, sum(net_area) AS shared_area
     FROM (
         SELECT id_key, net_area
-        FROM (SELECT DISTINCT id_key, unit_id, net_area FROM units WHERE unit_id IS NOT NULL)
+        FROM (
+            SELECT DISTINCT id_key, unit_id, net_area FROM units WHERE unit_id IS NOT NULL
+            QUALIFY source_id = max(source_id) OVER (PARTITION BY row_key)  -- its latest file
+        )
         QUALIFY count(*) OVER (PARTITION BY unit_id, net_area) > 1
     )
     GROUP BY id_key
