@@ -11,7 +11,7 @@ from tests.files import column, rows, run, write_footprints, write_text
 from tests.warehouse.test_migrations import unpack
 from transforms.buildings import record_flags
 from transforms.buildings.floor_inputs import read_inputs
-from warehouse.connection import SETTINGS, connect_read_only, load_spatial, transaction
+from warehouse.connection import SETTINGS, connect_read_only, transaction
 
 ON_SCREEN = "FROM record_flags JOIN floor_predictions USING (building_id) ORDER BY building_id"
 
@@ -143,9 +143,9 @@ def test_the_command_line_records_a_decision(flagged):
 
 def test_a_kind_without_a_building_or_floors_is_reviewed_like_the_others(flagged, monkeypatch):
     with transaction(flagged.path) as con:
-        load_spatial(con)
         con.execute("""CREATE TABLE sheds AS SELECT 'at 5 5' AS subject, 'footprint' AS topic,
-            'unregistered' AS kind, 0.5 AS score, 'a roof' AS reason, geom FROM buildings LIMIT 1""")
+            'unregistered' AS kind, 0.5 AS score, 'a roof' AS reason, geom
+            FROM buildings LIMIT 1""")
     monkeypatch.setattr(record_flags, "DOUBTS", ("floor_doubts", "sheds"))
     assert built(flagged, force=True)[None] == "new"
     [flag] = column(flagged, "SELECT flag_id FROM record_flags WHERE building_id IS NULL")
