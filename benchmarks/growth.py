@@ -2,6 +2,7 @@
 
 import shutil
 import struct
+from dataclasses import astuple
 from pathlib import Path
 
 import geopandas as gpd
@@ -97,7 +98,8 @@ def whole(folder: Path) -> Timing:
     for job in (load_buildings, load_records, load_points, build):
         timings.append(measure(job, folder, 1))
         print(f"  {job.__name__.replace('_', ' '):28} {timings[-1]}", flush=True)
-    total = Timing(sum(t.seconds for t in timings), max(t.gigabytes for t in timings))
+    seconds, gigabytes, cpu_seconds = zip(*map(astuple, timings), strict=True)
+    total = Timing(sum(seconds), max(gigabytes), sum(cpu_seconds))
     loaded = _twin(folder).status().loaded
     size = _twin(folder).path.stat().st_size / 1e9
     print(f"  {loaded['points'][1]:,} points and {loaded['buildings'][1]:,} buildings: {total}")
@@ -110,6 +112,7 @@ def main() -> None:
     write_scans()
     small, large = map(whole, folders)
     print(f"  {large.seconds / small.seconds / COPIES:.2f}x the time for each item")
+    print(f"  {large.cpu_seconds / small.cpu_seconds / COPIES:.2f}x the CPU time")
 
 
 if __name__ == "__main__":
