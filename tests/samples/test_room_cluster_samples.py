@@ -7,5 +7,5 @@ def test_an_office_building_is_clustered_and_predicted_by_its_functions(samples,
     twin.build("spaces")
     [scores] = twin.evaluate("spaces").scores.itertuples()
     assert scores.clusters <= 2 * scores.functions
-    assert scores.nmi > 0.55
+    assert scores.nmi > 0.6
     assert scores.accuracy > 0.85

@@ -12,7 +12,7 @@ from warehouse.schema import append, create_table, insert_row, replace_table
 from warehouse.sql import scalar
 
 ALL_PAIRS_UP_TO = 150  # objects
-UNASKED_UP_TO = 2_000  # more take minutes, which a build of everything should not spend unasked
+UNASKED_UP_TO = 4e8  # objects times all their points: more takes minutes, so it must be asked for
 MOST_OBJECTS = 20_000  # the matrix then takes 1.6 GB, and scipy copies it
 CEILING_CUTS = 1.5  # the default ceiling, in default thresholds
 
@@ -38,7 +38,10 @@ def _check_size(build: Build, count: int) -> None:
             "For groups, load fewer tiles into a warehouse of their own."
         )
     asked = any(build.options.get(name) for name in ("target", "threshold", "ceiling"))
-    if count > UNASKED_UP_TO and not asked:
+    if (
+        not asked
+        and count * scalar(build.con, "SELECT count(*) FROM object_points") > UNASKED_UP_TO
+    ):
         raise Skipped(
             f"Comparing {count:,} objects takes a while. For their groups, run: "
             "citytwin build DB objects"
