@@ -1,1 +1,1 @@
-"""Speed as ratios to peers, and accuracy on the real samples. See docs/speed.md and benchmarks.md."""
+"""Speed as ratios to peers, and accuracy on the real samples. See docs/speed.md."""
