@@ -1,4 +1,5 @@
 import fcntl
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -18,9 +19,17 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(items):
-    """One worker builds the demo, for the browser. The other begins with files that need none."""
+    """One worker builds the demo and compiles the kernels. The other starts where neither is
+    needed."""
     need_demo = {item.path for item in items if "demo_folder" in item.fixturenames}
-    items.sort(key=lambda item: ("browser" not in item.fixturenames, item.path in need_demo))
+
+    def turn(item):
+        is_light = item.path.parent.name == "warehouse" and item.path not in need_demo
+        return "browser" not in item.fixturenames, not is_light
+
+    items.sort(key=turn)
+    gc.freeze()  # else every collection goes through all the libraries again
+    gc.set_threshold(20_000)
 
 
 @pytest.hookimpl(wrapper=True)
