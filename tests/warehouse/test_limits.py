@@ -13,7 +13,7 @@ import pytest
 from citytwin import CitytwinError
 from tests.files import box, write_text
 from warehouse.loading.reading import read_shapes
-from warehouse.readers import archives
+from warehouse.readers import archives, workbook
 from warehouse.readers.meshes import read_mesh
 from warehouse.readers.ply import open_ply
 from warehouse.readers.sheets import Advice
@@ -52,17 +52,66 @@ def write_ods(path, *rows):
     return path
 
 
-def test_a_stray_value_far_from_the_table_is_located(tmp_path):
+def write_xls(path, *places):
+    """The least that Excel 97's format needs, with a 1 at each row and column."""
+
+    def record(kind, form="", *values):
+        return struct.pack(f"<HH{form}", kind, struct.calcsize(f"<{form}"), *values)
+
+    book = record(0x809, "HH12x", 0x600, 5) + record(0x85, "IxxBx1s", 37, 1, b"a") + record(10)
+    cells = b"".join(record(0x203, "HHxxd", *place, 1) for place in places)
+    stream = book + record(0x809, "HH12x", 0x600, 16) + cells + record(10)
+    end = 2**32 - 2
+    header = struct.pack(
+        "<8s16x5H6x10I", bytes.fromhex("d0cf11e0a1b11ae1"), 62, 3, 0xFFFE, 9, 6,
+        0, 1, 1, 0, 4096, end, 0, end, 0, 0,
+    )  # fmt: skip
+    chain = struct.pack("<10I", end - 1, end, *range(3, 10), end)
+    entries = b"".join(
+        struct.pack("<64sHBx3i36xII4x", name.encode("utf-16-le"), 2 * len(name) + 2, *fields)
+        for name, *fields in (
+            ("Root Entry", 5, -1, -1, 1, end, 0),
+            ("Workbook", 2, -1, -1, -1, 2, 4096),
+        )
+    )
+    sectors = header.ljust(512, b"\xff") + chain.ljust(512, b"\xff") + entries.ljust(512, b"\0")
+    path.write_bytes(sectors + stream.ljust(4096, b"\0"))
+    return path
+
+
+@pytest.fixture
+def little_memory(monkeypatch):
+    monkeypatch.setattr(workbook, "BASE_MEMORY", 2**26)
+
+
+def test_a_workbook_may_have_a_stray_value_nearby_and_blank_rows_to_its_end(
+    tmp_path, little_memory
+):
     assert read(write_xlsx(tmp_path / "a.xlsx", A1="id", A2="b", AA9="x"))["id"] == ["b", None]
-    with pytest.raises(CitytwinError, match="row 1,000,000 and column 27"):
-        read(write_xlsx(tmp_path / "a.xlsx", A1="id", A2="b", AA1000000="x"))
-
-
-def test_ods_may_repeat_blank_rows_to_its_end_but_no_value_may_follow(tmp_path):
     table = [(1, 1, "id"), (2, 1, "b"), (999_996, 1024, "")]
     assert read(write_ods(tmp_path / "a.ods", *table)) == {"id": ["b", "b"]}
-    with pytest.raises(CitytwinError, match="row 1,000,000 and column 27"):
-        read(write_ods(tmp_path / "a.ods", *table, (1, 26, "x")))
+    assert workbook.read_sheets(write_xls(tmp_path / "a.xls", (4, 0))) == {"a": [[5, [1]]]}
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda folder: write_xlsx(folder / "a.xlsx", A1="id", AA1000000="x"),
+        lambda folder: write_xlsx(folder / "a.xlsx", A1="id", XFD1000000="x"),
+        lambda folder: write_xls(folder / "a.xls", (0, 0), (65_535, 255)),
+        lambda folder: write_ods(folder / "a.ods", (1, 1, "id"), (30_000, 1, "x" * 30_000)),
+    ],
+    ids=["far value", "farthest value", "far value in xls", "repeated text"],
+)
+def test_a_small_workbook_that_needs_much_memory_is_refused(tmp_path, little_memory, write):
+    with pytest.raises(CitytwinError, match=r"a\.\w+ needs more memory.*Ctrl\+End"):
+        read(write(tmp_path))
+
+
+def test_a_huge_text_in_a_workbook_is_located(tmp_path, monkeypatch):
+    monkeypatch.setattr(workbook, "LONGEST_LINE_BYTES", 1000)
+    with pytest.raises(CitytwinError, match="text of over 16 MiB in row 3 of Sheet"):
+        read(write_xlsx(tmp_path / "a.xlsx", A1="id", A3="x" * 1001))
 
 
 @pytest.mark.parametrize("name", ["a.xlsx", "a.zip"])

@@ -7,29 +7,31 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import charset_normalizer
+from ftfy import guess_bytes
 
 from warehouse.errors import CitytwinError
 
 LONGEST_LINE_BYTES = 2**24  # a cell may hold a whole district as WKT
+LINE_END = re.compile(rb"[\r\n]")
+ENCODINGS = {"sloppy-windows-1252": "Windows-1252", "macroman": "Mac Roman"}
 
 Line = tuple[int, list[str]]
 
 
-def decode(path: Path) -> tuple[str, str]:
-    """The text, and the name of its encoding."""
-    with path.open("rb") as file:
-        unicode = json.detect_encoding(file.read(4)).removesuffix("-sig")
-        while len(block := file.read(LONGEST_LINE_BYTES)) == LONGEST_LINE_BYTES:
-            if b"\n" not in block and b"\r" not in block:
-                raise CitytwinError(
-                    f"{path} has a line of over 16 MiB. Export it again, with one row a line."
-                )
-    encodings = [unicode, "cp1252"] if unicode == "utf-8" else [unicode]
-    decoded = charset_normalizer.from_path(path, cp_isolation=encodings, threshold=1).best()
-    if decoded is None:
-        raise ValueError("it is not UTF-8, UTF-16 or Windows-1252 text")
-    return str(decoded), decoded.encoding
+def decode(path: Path) -> tuple[str, str | None]:
+    """The text, and the name of its encoding if that is not Unicode."""
+    data = path.read_bytes()
+    for start in range(0, len(data) - LONGEST_LINE_BYTES + 1, LONGEST_LINE_BYTES):
+        if not LINE_END.search(data, start, start + LONGEST_LINE_BYTES):
+            raise CitytwinError(
+                f"{path} has a line of over 16 MiB. Export it again, with one row a line."
+            )
+    # Not by statistics, which take UTF-8 with one odd letter for Windows-1252.
+    unicode = json.detect_encoding(data)
+    text, encoding = guess_bytes(data) if unicode == "utf-8" else (data.decode(unicode), unicode)
+    if "\0" in text[:16]:
+        raise ValueError("it is no text, whatever its name says")
+    return text, ENCODINGS.get(encoding)
 
 
 def split_lines(text: str, separator: str) -> Iterator[Line]:

@@ -1,8 +1,11 @@
 """What every reader of rows returns."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain, count
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -11,8 +14,6 @@ from pyproj import CRS
 from warehouse.errors import CitytwinError
 
 MOST_COLUMNS = 5000  # a census table has up to some thousand
-ALWAYS_SAFE_CELLS = 10_000_000  # to fill out a sheet's rectangle, however empty
-MOST_CELLS_A_VALUE = 20  # in a larger rectangle
 
 
 @dataclass
@@ -26,13 +27,14 @@ class Rows:
     # MultiPolygon Z in the file's system; surfaces has a letter a face: Roof, Wall, Ground or ?.
     solids: np.ndarray | None = None
     surfaces: np.ndarray | None = None
+    fractions: set[str] = field(default_factory=set)  # such as 1.234, typed as numbers in a sheet
     notes: list[str] = field(default_factory=list)  # for the user
     problems: dict[int, str] = field(default_factory=dict)  # by position: why a row is unusable
 
 
 def name_key(name: str) -> str:
-    """Column names match whatever their case and spacing."""
-    return "_".join(name.replace("\ufeff", "").casefold().split())
+    """Column names match whatever their case, spacing and way of writing accents."""
+    return "_".join(normalize("NFC", name).replace("\ufeff", "").casefold().split())
 
 
 def check_width(path: Path, columns: int) -> None:
@@ -45,10 +47,11 @@ def check_width(path: Path, columns: int) -> None:
 
 def named_table(names: Iterable[str], columns: Iterable[pa.Array]) -> pa.Table:
     """A table in which every column has a name of its own: a repeated `a` becomes `a (2)`."""
-    seen: dict[str, int] = {}
-    unique = []
+    unique: dict[str, str] = {}
+    repeats: dict[str, Iterator[int]] = defaultdict(lambda: count(2))
     for position, name in enumerate(names, 1):
         name = name.strip() or f"column {position}"
-        count = seen[name_key(name)] = seen.get(name_key(name), 0) + 1
-        unique.append(name if count == 1 else f"{name} ({count})")
-    return pa.table(list(columns), names=unique)
+        spellings = chain([name], (f"{name} ({n})" for n in repeats[name_key(name)]))
+        free = next(each for each in spellings if name_key(each) not in unique)
+        unique[name_key(free)] = free
+    return pa.table(list(columns), names=list(unique.values()))

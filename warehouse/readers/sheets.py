@@ -10,26 +10,20 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from python_calamine import CalamineWorkbook
 
 from warehouse.errors import CitytwinError, reading
 from warehouse.formulas import unmarked
 from warehouse.messages import listed
 from warehouse.readers.csv_text import Line, decode, split_lines
-from warehouse.readers.rows import (
-    ALWAYS_SAFE_CELLS,
-    MOST_CELLS_A_VALUE,
-    Rows,
-    check_width,
-    name_key,
-    named_table,
-)
-from warehouse.readers.workbook_limits import check_workbook
+from warehouse.readers.headers import HEADER_WITHIN, find_header
+from warehouse.readers.rows import Rows, check_width, name_key, named_table
+from warehouse.readers.workbook import as_lines, fractions_in, read_sheets
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 SEPARATORS = ",;\t|"
-HEADER_WITHIN = 100  # rows
+ALWAYS_SAFE_CELLS = 10_000_000  # to fill out short rows, however empty
+MOST_CELLS_A_VALUE = 20  # in a larger table
 
 
 class Advice(NamedTuple):
@@ -44,7 +38,7 @@ def read_csv(path: Path, id_names: Container[str], advice: Advice) -> Rows:
     with reading(path, "CSV", "Save it again as CSV in UTF-8."):
         text, encoding = decode(path)
         tops = {mark: _top(text, mark) for mark in SEPARATORS}
-        headers = {mark: header for mark, top in tops.items() if (header := _header(top, id_names))}
+        headers = {mark: row for mark, top in tops.items() if (row := find_header(top, id_names))}
         if not headers:
             raise _no_header(path, tops.values(), advice)
         separator = max(headers, key=lambda mark: len(headers[mark][1]))
@@ -52,30 +46,24 @@ def read_csv(path: Path, id_names: Container[str], advice: Advice) -> Rows:
         rows = _rows(
             path, split_lines(text, separator), headers[separator], widths.most_common(1)[0][0]
         )
-    if encoding == "cp1252" and not text.isascii():
-        rows.notes.append("Read as Windows-1252. If its letters look wrong, save it as UTF-8.")
+    if encoding:
+        rows.notes.append(f"Read as {encoding}. If its letters look wrong, save it as UTF-8.")
     return rows
 
 
 def read_workbook(path: Path, id_names: Container[str], sheet: str | None, advice: Advice) -> Rows:
     with reading(path, "a workbook", "Save it again as .xlsx, without a password."):
-        if path.suffix.lower() != ".xls":  # which is no zip, and ends at 65,536 x 256 cells
-            check_workbook(path)
-        book = CalamineWorkbook.from_path(path)
-        names = [n for n in book.sheet_names if not sheet or name_key(n) == name_key(sheet)]
-        opened = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
-        sheets = {each.name: _sheet_lines(each.to_python(skip_empty_area=False)) for each in opened}
-    headers = {n: header for n, lines in sheets.items() if (header := _header(lines, id_names))}
-    if names and not headers:
+        book = read_sheets(path)
+    sheets = {n: as_lines(book[n]) for n in book if not sheet or name_key(n) == name_key(sheet)}
+    headers = {n: row for n, lines in sheets.items() if (row := find_header(lines, id_names))}
+    if sheets and not headers:
         raise _no_header(path, sheets.values(), advice)
     if len(headers) != 1:
         found = f"no sheet {sheet}" if sheet else f"{advice.key} on several sheets"
-        raise CitytwinError(
-            f"{path} has {found}. {advice.which_sheet}: {listed(headers or book.sheet_names)}."
-        )
+        raise CitytwinError(f"{path} has {found}. {advice.which_sheet}: {listed(headers or book)}.")
     [(name, header)] = headers.items()
     rows = _rows(path, sheets[name], header)
-    rows.layer = name
+    rows.layer, rows.fractions = name, fractions_in(book[name])
     return rows
 
 
@@ -84,28 +72,6 @@ def _top(text: str, separator: str) -> list[Line]:
     with suppress(csv.Error):  # quotes seem stray under the wrong separator
         top.extend(islice(split_lines(text[:1_000_000], separator), HEADER_WITHIN))
     return top
-
-
-def _sheet_lines(cells: Sequence[Sequence[object]]) -> list[Line]:
-    # Excel keeps 15 digits. Unless some cell shows that this writer kept more, write long
-    # numbers with an exponent, so that a rounded id is refused and matches no other building.
-    filled = [(number, row) for number, row in enumerate(cells, 1) if row.count("") < len(row)]
-    long = [c for _, row in filled for c in row if isinstance(c, int | float) and abs(c) >= 1e15]
-    whole_below = 2**53 if any(c % 10 for c in long) else 1e15
-
-    def text(cell: object) -> str:
-        if isinstance(cell, float | int) and cell % 1 == 0:
-            return str(int(cell)) if abs(cell) < whole_below else f"{cell:.14E}"
-        return str(cell)
-
-    return [(number, [text(cell) for cell in row]) for number, row in filled]
-
-
-def _header(lines: Sequence[Line], id_names: Container[str]) -> Line | None:
-    named = (
-        line for line in lines[:HEADER_WITHIN] if any(name_key(c) in id_names for c in line[1])
-    )
-    return next(named, None)
 
 
 def _no_header(path: Path, tops: Iterable[Sequence[Line]], advice: Advice) -> CitytwinError:
