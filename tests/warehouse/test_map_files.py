@@ -1,7 +1,10 @@
 """Maps as they are downloaded: zipped, in old encodings, in oddly named folders."""
 
+import os
 import shutil
+import sqlite3
 import zipfile
+from contextlib import closing
 
 import geopandas as gpd
 import pytest
@@ -79,5 +82,38 @@ def test_a_glob_in_an_oddly_named_folder_gives_the_shapefile_without_its_parts(t
     write_footprints(tmp_path / "a.shp", 1, address=[ADDRESS])
     for part in list(tmp_path.glob("a.*")):
         part.rename(folder / f"a;b{part.suffix}")
+    (folder / "a;b.shp.xml").write_text("<metadata/>")
     [path], _ = find_files([folder / "a*"], KINDS["buildings"])
     assert addresses(path) == [ADDRESS]
+
+
+def test_a_folder_does_not_give_the_copies_in_its_hidden_folders(tmp_path):
+    for name in ("a.csv", "~$a.xlsx", ".ipynb_checkpoints/a-checkpoint.csv"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("id")
+    assert find_files([tmp_path], KINDS["records"]) == ([tmp_path / "a.csv"], [])
+
+
+@pytest.mark.parametrize("name", ["a.gml", "a.gpkg", "a.shp"])
+def test_nothing_is_written_beside_a_map_even_for_a_moment(tmp_path, name):
+    path = write_footprints(tmp_path / name, 1, address=[ADDRESS])
+    path.with_suffix(".xsd").unlink(missing_ok=True)
+    if name == "a.gpkg":
+        with closing(sqlite3.connect(path)) as database:
+            database.execute("PRAGMA journal_mode = wal")
+    os.utime(tmp_path, (0, 0))
+    assert addresses(path) == [ADDRESS]
+    assert tmp_path.stat().st_mtime == 0
+
+
+def test_what_an_open_editor_has_saved_to_a_geopackages_log_is_read(tmp_path):
+    path = write_footprints(tmp_path / "a.gpkg", 1, address=["old"])
+    with closing(sqlite3.connect(path)) as editor:
+        editor.executescript("PRAGMA journal_mode = wal; ALTER TABLE a RENAME address TO street")
+        assert read_shapes(path, None).table["street"].to_pylist() == ["old"]
+
+
+def test_a_file_in_no_known_format_is_not_given_gdals_advice(tmp_path):
+    (tmp_path / "a.geojson").write_text("{}", "utf-16")
+    with pytest.raises(CitytwinError, match="no known format, or is text that is not UTF-8"):
+        addresses(tmp_path / "a.geojson")

@@ -8,7 +8,18 @@ from warehouse.errors import CitytwinError
 from warehouse.loading.kinds import KINDS, LAS, Kind
 from warehouse.messages import listed
 
-SHAPEFILE_PARTS = (".dbf", ".shx", ".prj", ".cpg", ".qix", ".qpj", ".qmd", ".sbn", ".sbx")
+SHAPEFILE_PARTS = (
+    ".dbf",
+    ".shx",
+    ".prj",
+    ".cpg",
+    ".qix",
+    ".qpj",
+    ".qmd",
+    ".sbn",
+    ".sbx",
+    ".shp.xml",
+)
 
 
 def find_files(patterns: Iterable[str | Path], kind: Kind) -> tuple[list[Path], list[Path]]:
@@ -21,10 +32,9 @@ def find_files(patterns: Iterable[str | Path], kind: Kind) -> tuple[list[Path], 
             others += rest
             for path in files:
                 found.setdefault(path.resolve(), path)
-    shapefiles = {path.with_suffix("") for path in found if path.suffix.lower() == ".shp"}
-    for path in list(found):  # as `town.*` gives them
-        if path.suffix.lower() in SHAPEFILE_PARTS and path.with_suffix("") in shapefiles:
-            del found[path]
+    shapefiles = [path for path in found if path.suffix.lower() == ".shp"]
+    parts = {str(path.with_suffix(part)).lower() for path in shapefiles for part in SHAPEFILE_PARTS}
+    found = {key: path for key, path in found.items() if str(key).lower() not in parts}  # of town.*
     if not found:
         raise CitytwinError("No file was named. Give files, folders or globs.")
     if empty := [path for path in found.values() if path.is_file() and not path.stat().st_size]:
@@ -49,8 +59,7 @@ def _matches(pattern: Path) -> list[Path]:
 def _files_in(path: Path, kind: Kind) -> tuple[list[Path], list[Path]]:
     if not path.is_dir() or path.suffix.lower() in kind.suffixes:  # a .gdb folder is one data set
         return [path], []
-    # Office and macOS leave ~$name and ._name beside the real file.
-    every = sorted(file for file in path.rglob("*") if not file.name.startswith(("~$", ".")))
+    every = sorted(file for file in path.rglob("*") if not _is_hidden(file.relative_to(path)))
     files = [file for file in every if kind.takes(file)]
     if kind is KINDS["points"] and not any(file.suffix.lower() in LAS for file in files):
         files = sorted({*files, *_point_lists(every)})
@@ -61,6 +70,11 @@ def _files_in(path: Path, kind: Kind) -> tuple[list[Path], list[Path]]:
     taken = {file.with_suffix("") for file in files}  # with these go their .dbf, .prj and so on
     rest = (file for file in every if file.is_file() and file.parent.suffix.lower() != ".gdb")
     return files, [file for file in rest if file.with_suffix("") not in taken]
+
+
+def _is_hidden(path: Path) -> bool:
+    """Office, macOS and Jupyter leave ~$name, ._name and .ipynb_checkpoints/ beside real files."""
+    return any(part.startswith(("~$", ".")) for part in path.parts)
 
 
 def _point_lists(files: Iterable[Path]) -> list[Path]:

@@ -1,6 +1,7 @@
-"""Which layer of a map to read, and how to name its file to GDAL."""
+"""Which layer of a map to read, and how to hand its file to GDAL."""
 
 import re
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from os.path import commonpath
@@ -8,23 +9,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-import pyogrio
 from pyogrio.util import vsi_path
 
 from warehouse.errors import CitytwinError
 from warehouse.messages import listed
 from warehouse.readers.rows import name_key
 
+SQLITE_WITH_LOG = re.compile(rb"SQLite format 3\0..\x02", re.DOTALL)  # as QGIS leaves a GeoPackage
+
 
 class Layer(NamedTuple):
     file: Path
     name: str
     kind: str
-
-
-def list_layers(file: Path) -> list[Layer]:
-    with gdal_name(file) as name:
-        return [Layer(file, layer, kind) for layer, kind in pyogrio.list_layers(name) if kind]
 
 
 def choose_layer(path: Path, found: Sequence[Layer], wanted: str | None) -> tuple[str, Layer]:
@@ -55,14 +52,33 @@ def choose_layer(path: Path, found: Sequence[Layer], wanted: str | None) -> tupl
 
 @contextmanager
 def gdal_name(file: Path) -> Iterator[Path]:
-    """pyogrio takes a path for a URL, and cuts it at ! or ;. Such a file is read through links."""
+    """The file, or for a while its stand-in, among those of its .dbf, .xsd and the like."""
     file = file.absolute()
-    if vsi_path(file) == str(file):
+    needs_copy = _gets_side_files(file)
+    # pyogrio takes a path for a URL, and cuts it at ! or ;.
+    if not needs_copy and vsi_path(file) == str(file):
         yield file
         return
     with TemporaryDirectory(prefix="citytwin-") as folder:
         stem = re.sub(r"[!;?\t\r\n]", "_", file.stem)
-        for part in file.parent.iterdir():
-            if part.stem == file.stem:
-                Path(folder, stem + part.suffix).symlink_to(part)
+        for part in (part for part in file.parent.iterdir() if part.stem == file.stem):
+            stand_in = Path(folder, stem + part.suffix)
+            if not needs_copy:
+                stand_in.symlink_to(part)
+            elif part == file or part.suffix.lower() in (
+                ".xsd",
+                ".gfs",
+                f"{file.suffix.lower()}-wal",
+            ):
+                shutil.copy2(part, stand_in)  # with its date: GDAL ignores a .gfs that is older
         yield Path(folder, stem + file.suffix)
+
+
+def _gets_side_files(file: Path) -> bool:
+    """GDAL writes a .gfs beside GML, and SQLite a -wal and a -shm, even only to read."""
+    if not file.is_file():
+        return False
+    with file.open("rb") as start:
+        return file.suffix.lower() in (".gml", ".xml") or bool(
+            SQLITE_WITH_LOG.match(start.read(19))
+        )

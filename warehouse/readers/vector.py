@@ -2,17 +2,18 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyogrio
 from ftfy import fix_encoding
+from pyogrio.errors import DataSourceError
 from pyproj import CRS
 
 from warehouse.errors import CitytwinError, reading
-from warehouse.readers.layers import Layer, choose_layer, gdal_name, list_layers
+from warehouse.readers.layers import Layer, choose_layer, gdal_name
 from warehouse.readers.offline import NO_FETCHES
 from warehouse.readers.rows import Rows, named_table
 from warehouse.readers.xml_prolog import check_prolog
@@ -22,11 +23,17 @@ REMEDY = "Check that it is complete, or convert it to GeoPackage."
 
 def read_vector(path: Path, files: Sequence[Path], wanted: str | None) -> Rows:
     """One layer of `files`, which are what `path` holds if it is a zip, and else only itself."""
-    with _offline():
-        name, layer = choose_layer(path, [each for f in files for each in _layers(f)], wanted)
-        with reading(layer.file, "a map layer", REMEDY), gdal_name(layer.file) as file:
+    with _offline(), ExitStack() as stand_ins:
+        names, layers = {}, []
+        for file in files:
+            with reading(file, "a map layer", REMEDY):
+                _check(file)
+                names[file] = stand_ins.enter_context(gdal_name(file))
+                layers += _layers(file, names[file])
+        name, layer = choose_layer(path, layers, wanted)
+        with reading(layer.file, "a map layer", REMEDY):
             try:
-                rows = _read(layer, file)
+                rows = _read(layer, names[layer.file])
             except UnicodeDecodeError as error:
                 raise CitytwinError(
                     f"{layer.file} says that its text is UTF-8, but it is not. Export it again "
@@ -36,13 +43,20 @@ def read_vector(path: Path, files: Sequence[Path], wanted: str | None) -> Rows:
     return rows
 
 
-def _layers(file: Path) -> list[Layer]:
-    with reading(file, "a map layer", REMEDY):
-        if file.suffix.lower() == ".shp":
-            _check_shapefile(file)
-        elif file.is_file():
-            check_prolog(file)
-        return list_layers(file)
+def _check(file: Path) -> None:
+    if file.suffix.lower() == ".shp":
+        _check_shapefile(file)
+    elif file.is_file():
+        check_prolog(file)
+
+
+def _layers(file: Path, name: Path) -> list[Layer]:
+    try:
+        return [Layer(file, layer, kind) for layer, kind in pyogrio.list_layers(name) if kind]
+    except DataSourceError as error:
+        if "not recognized" in str(error):  # GDAL would advise a prefix, which a path cannot have
+            raise ValueError("it is in no known format, or is text that is not UTF-8") from error
+        raise
 
 
 def _read(layer: Layer, file: Path) -> Rows:
