@@ -2,6 +2,7 @@
 
 import http.server
 import json
+import os
 import threading
 
 import geopandas as gpd
@@ -15,21 +16,24 @@ from citytwin import CitytwinError
 from tests.files import X, Y, box, column, rows, write_footprints, write_text
 
 
-@pytest.mark.parametrize("suffix", [".gpkg", ".shp", ".geojson", ".fgb", ".parquet"])
-def test_each_format_gives_the_same_building(twin, tmp_path, suffix):
-    path = write_footprints(tmp_path / f"l'été a{suffix}", [box()], Floors=[3], note=["café"])
-    twin.load("buildings", path)
+def test_each_format_gives_the_same_building(twin, tmp_path):
+    formats = ["fgb", "geojson", "gpkg", "parquet", "shp"]
+    for name in formats:
+        write_footprints(tmp_path / f"l'été a.{name}", 1, id=[name], Floors=[3], note=["café"])
+    twin.load("buildings", [tmp_path / f"l'été a.{name}" for name in formats])
     query = "SELECT building_id, ST_Area(geom), given_floors, attributes->>'note' FROM buildings"
-    assert rows(twin, query) == [("b0", 100, 3, "café")]
+    assert rows(twin, query) == [(name, 100, 3, "café") for name in formats]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_a_shapefile_without_cpg_keeps_its_accents(twin, tmp_path, encoding):
-    frame = gpd.GeoDataFrame({"USAGE1": ["Résidentiel"]}, geometry=[box()], crs=28992)
-    frame.to_file(tmp_path / "a.shp", encoding=encoding)
-    (tmp_path / "a.cpg").unlink()
-    twin.load("buildings", tmp_path / "a.shp")
-    assert rows(twin, "SELECT use, use_class FROM buildings") == [("Résidentiel", "residential")]
+def test_a_shapefile_without_cpg_keeps_its_accents(twin, tmp_path):
+    for x, encoding in enumerate(["utf-8", "cp1252"]):
+        frame = gpd.GeoDataFrame({"USAGE1": ["Résidentiel"]}, geometry=[box(20 * x)], crs=28992)
+        frame.to_file(tmp_path / f"{encoding}.shp", encoding=encoding)
+        (tmp_path / f"{encoding}.cpg").unlink()
+    twin.load("buildings", tmp_path / "*.shp")
+    assert (
+        rows(twin, "SELECT use, use_class FROM buildings") == [("Résidentiel", "residential")] * 2
+    )
 
 
 @pytest.mark.parametrize(
@@ -284,18 +288,16 @@ def test_long_integer_ids_survive_a_null_and_geojson_feature_ids_are_used(twin, 
     assert column(twin, "SELECT building_id FROM buildings") == ["501", str(2**53 + 1)]
 
 
-@pytest.mark.parametrize(
-    ("count", "ids", "damage", "message"),
-    [
+def test_a_damaged_shapefile_supersedes_nothing(twin, tmp_path):
+    twin.load("buildings", write_footprints(tmp_path / "good.gpkg", 1))
+    for count, ids, damage, message in [
         (30, None, lambda path: path.write_bytes(path.read_bytes()[:2000]), "cut short"),
+        (30, [*range(30)], lambda path: os.truncate(path.with_suffix(".dbf"), 300), r"a\.shp"),
         (30, None, lambda path: path.with_suffix(".dbf").unlink(), "lacks its .dbf"),
         (30, [0] * 30, lambda path: None, "it is no id"),
         (0, None, lambda path: None, "no rows|no shapes|0 layers"),
-    ],
-)
-def test_a_damaged_shapefile_supersedes_nothing(twin, tmp_path, count, ids, damage, message):
-    twin.load("buildings", write_footprints(tmp_path / "good.gpkg", 1))
-    damage(path := write_footprints(tmp_path / "a.shp", count, id=ids))
-    with pytest.raises(CitytwinError, match=message):
-        twin.load("buildings", path, replace=True)
+    ]:
+        damage(path := write_footprints(tmp_path / "a.shp", count, id=ids))
+        with pytest.raises(CitytwinError, match=message):
+            twin.load("buildings", path, replace=True)
     assert column(twin, "SELECT building_id FROM buildings") == ["b0"]

@@ -8,6 +8,7 @@ import trimesh
 
 from citytwin import CitytwinError
 from tests.files import column, rows
+from warehouse.readers.meshes import read_mesh
 
 SIZES = "SELECT length, width, height FROM cad_models ORDER BY model"
 
@@ -98,21 +99,21 @@ def test_two_files_cannot_share_a_name(twin, tmp_path):
         ("a.glb", {}, 12),
     ],
 )
-def test_a_truncated_mesh_is_refused(twin, tmp_path, name, options, lost):
+def test_a_truncated_mesh_is_refused(tmp_path, name, options, lost):
     path = write_box(tmp_path / name, **options)
     path.write_bytes(path.read_bytes()[:-lost])
     with pytest.raises(CitytwinError, match=r"cut short|cannot be read"):
-        twin.load("cad", path)
+        read_mesh(path)
 
 
 @pytest.mark.parametrize(
     ("last", "cause"),
     [("v 0 1 0", "no faces"), ("v 0 nan 0\nf 1 2 3", "NaN"), ("f 1 2 9", "cannot be read")],
 )
-def test_a_mesh_without_sound_faces_is_refused(twin, tmp_path, last, cause):
+def test_a_mesh_without_sound_faces_is_refused(tmp_path, last, cause):
     (tmp_path / "a.obj").write_text(f"v 0 0 0\nv 1 0 0\n{last}\n")
     with pytest.raises(CitytwinError, match=cause):
-        twin.load("cad", tmp_path / "a.obj")
+        read_mesh(tmp_path / "a.obj")
 
 
 def test_an_obj_with_a_bom_indents_and_relative_numbers_keeps_its_shape(twin, tmp_path):

@@ -278,7 +278,7 @@ def test_a_broken_file_is_named(tmp_path, read, text):
 
 def test_formats_are_told_apart(tmp_path):
     paths = [
-        write_text(tmp_path / "city.json", Model().text()),
+        write_text(tmp_path / "city.json", Model().text(), "utf-16"),
         write_gml(tmp_path),
         write_text(tmp_path / "geo.json", '{"type": "FeatureCollection"}'),
         write_text(tmp_path / "plain.gml", "<FeatureCollection/>"),

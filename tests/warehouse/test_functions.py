@@ -9,6 +9,7 @@ from transforms.step import local_build
 from warehouse.connection import transaction
 from warehouse.loading.function_matches import report_unmatched
 from warehouse.loading.load import load
+from warehouse.loading.merge import merge_sources
 from warehouse.loading.options import LoadOptions
 from warehouse.messages import no_progress
 from warehouse.room_names import plain_name
@@ -96,6 +97,12 @@ def test_rows_that_are_blank_repeated_contradicted_or_unmatched_are_listed(con, 
         ["unusable", "no global_id and no long_name"],
         ["unmatched", "no room has this id"],
     ]
+
+
+def test_a_load_of_another_kind_leaves_unmatched_functions_listed(con, tmp_path):
+    functions(con, tmp_path, "global_id,function\ng9,x\n")
+    assert merge_sources(con, "records") == []
+    assert con.sql("SELECT id, cause FROM rejects").fetchall() == [("g9", "unmatched")]
 
 
 def test_a_table_that_names_no_room_is_refused(con, tmp_path):

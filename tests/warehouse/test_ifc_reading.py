@@ -148,7 +148,8 @@ def test_accents_survive_a_text_editor(read, encoding):
     assert ("Windows-1252" in model["notes"]) == (encoding == "cp1252")
 
 
-def test_a_zip_is_read_if_it_is_whole_and_holds_one_model_of_a_likely_size(tmp_path):
+def test_a_zip_is_read_if_it_is_whole_and_holds_one_model_of_a_likely_size(tmp_path, monkeypatch):
+    monkeypatch.setattr("warehouse.readers.archives.ALWAYS_SAFE_BYTES", 2**20)
     text, path = three_rooms().save(tmp_path / "a.ifc").read_text(), tmp_path / "A.IFCZIP"
 
     def packed(members):
@@ -164,7 +165,7 @@ def test_a_zip_is_read_if_it_is_whole_and_holds_one_model_of_a_likely_size(tmp_p
         read_ifc(path, [])
     with pytest.raises(CitytwinError, match=r"holds 2 \.ifc files"):
         read_ifc(packed({"a.ifc": text, "b.ifc": text}), [])
-    with pytest.raises(CitytwinError, match="expands to 5 MB"):
+    with pytest.raises(CitytwinError, match="expands to 4 MiB"):
         read_ifc(packed({"a.ifc": " " * 5_000_000 + text}), [])
 
 

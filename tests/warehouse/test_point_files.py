@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from citytwin import CitytwinError
-from tests.files import X, Y, column, rows, write_scan
+from tests.files import X, Y, column, rows, write_scan, write_text
 from warehouse.readers import ply, point_lines, xyz
 
 POINTS = [(1.5, 2.25, -3.0), (40.0, 50.5, 6.125)]
@@ -13,11 +13,6 @@ RD = "EPSG:28992"
 
 def read(scan):
     return [point for chunk in scan.chunks() for point in zip(*chunk[:3], strict=True)]
-
-
-def saved(path, text, encoding="utf-8"):
-    path.write_bytes(text.encode(encoding))
-    return path
 
 
 def write_ply(path, points, form="binary_little_endian", kind="double", extra=(), after=""):
@@ -53,7 +48,7 @@ def write_ply(path, points, form="binary_little_endian", kind="double", extra=()
     ],
 )
 def test_text_reads_the_same_however_it_is_saved(tmp_path, text, encoding):
-    assert read(xyz.open_xyz(saved(tmp_path / "a.txt", text, encoding))) == POINTS
+    assert read(xyz.open_xyz(write_text(tmp_path / "a.txt", text, encoding))) == POINTS
 
 
 @pytest.mark.parametrize(
@@ -65,7 +60,7 @@ def test_a_bad_line_is_named(tmp_path, monkeypatch, bad, line):
     lines = ["x y z"] + ["1.5 2 3"] * 900
     lines[line - 1] = bad
     with pytest.raises(CitytwinError, match=f"line {line}, is no point"):
-        read(xyz.open_xyz(saved(tmp_path / "a.xyz", "\n".join(lines))))
+        read(xyz.open_xyz(write_text(tmp_path / "a.xyz", "\n".join(lines))))
 
 
 @pytest.mark.parametrize("size", [1, 7, 8, 9, 100])
@@ -73,7 +68,7 @@ def test_no_line_is_lost_between_blocks(tmp_path, monkeypatch, size):
     monkeypatch.setattr(point_lines, "BLOCK_LETTERS", size)
     points = [(i * 3, i, 7) for i in range(30)]
     text = "".join(f"{x} {y} {z}\n" + "\n" * (y % 4 == 0) for x, y, z in points)
-    assert read(xyz.open_xyz(saved(tmp_path / "a.xyz", text))) == points
+    assert read(xyz.open_xyz(write_text(tmp_path / "a.xyz", text))) == points
     mesh = write_ply(tmp_path / "a.ply", points, "ascii", after="3 0 1 2\n")
     assert read(ply.open_ply(mesh)) == points
 
@@ -91,13 +86,19 @@ def test_no_line_is_lost_between_blocks(tmp_path, monkeypatch, size):
         ("a.ply", "solid", "does not begin with 'ply'"),
     ],
 )
-def test_what_is_no_list_of_points_is_refused_with_the_cause(twin, tmp_path, name, text, cause):
+def test_what_is_no_list_of_points_is_refused_with_the_cause(tmp_path, name, text, cause):
+    open_scan = ply.open_ply if name == "a.ply" else xyz.open_xyz
     with pytest.raises(CitytwinError, match=cause):
-        twin.load("points", saved(tmp_path / name, text), crs="local")
+        read(open_scan(write_text(tmp_path / name, text)))
+
+
+def test_units_may_stand_in_the_line_below_the_header(tmp_path):
+    scan = xyz.open_xyz(write_text(tmp_path / "a.csv", "x;y;z\nm;m;[ft]\n1;2;100\n"))
+    assert (read(scan), scan.xy_unit, scan.z_unit) == ([(1, 2, 100)], 1, 0.3048)
 
 
 def test_named_classes_and_heights_in_feet_are_read(twin, tmp_path):
-    path = saved(tmp_path / "a.csv", "x,y,Z (ft),Classification\n1,2,100,2.0\n\n3,4,10,\n")
+    path = write_text(tmp_path / "a.csv", "x,y,Z (ft),Classification\n1,2,100,2.0\n\n3,4,10,\n")
     report = twin.load("points", path, crs="local")
     assert report.loaded == 2
     assert "Passed over 1 line" in str(report)
@@ -117,7 +118,7 @@ def test_ply_gives_its_system_classes_and_returns(twin, tmp_path, monkeypatch, f
 
 
 def test_local_feet_become_metres_on_every_axis(twin, tmp_path):
-    twin.load("points", saved(tmp_path / "a.csv", "x_ft,y_ft,z\n10,20,100\n"), crs="local")
+    twin.load("points", write_text(tmp_path / "a.csv", "x_ft,y_ft,z\n10,20,100\n"), crs="local")
     assert rows(twin, "SELECT x::DOUBLE, y::DOUBLE, z::DOUBLE FROM points") == [
         (3.048, 6.096, 30.48)
     ]
@@ -143,10 +144,10 @@ def test_a_damaged_ply_is_refused(tmp_path, form):
 def test_a_folder_gives_its_scans_and_not_its_tables(twin, tmp_path):
     folder = tmp_path / "scan"
     folder.mkdir()
-    saved(folder / "README.txt", "Flown on 1 3 2021\n")
-    saved(folder / "trees.csv", f"id,x,y,height\n1,{X},{Y},12\n")
-    saved(folder / "a.txt", f"{X} {Y} 1\n")
-    saved(folder / "b.xyz", f"{X} {Y} 2\n")
+    write_text(folder / "README.txt", "Flown on 1 3 2021\n")
+    write_text(folder / "trees.csv", f"id,x,y,height\n1,{X},{Y},12\n")
+    write_text(folder / "a.txt", f"{X} {Y} 1\n")
+    write_text(folder / "b.xyz", f"{X} {Y} 2\n")
     assert "Passed over README.txt, trees.csv" in str(twin.load("points", folder, crs=RD))
     assert column(twin, "SELECT z FROM points ORDER BY z") == [1, 2]
     write_scan(folder / "c.laz", [X], [Y], [3], [2])

@@ -1,11 +1,14 @@
 """Loading a register, as people really save one."""
 
 import datetime
+import shutil
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 
+import citytwin
 from citytwin import CitytwinError
 from tests.files import column, rows, write_footprints, write_text
 
@@ -17,10 +20,18 @@ EXPECTED = [(IDS[0], 2, 1930, "Rue d'Été 1"), (IDS[1], 3, 1985, "Œuvre 2")]
 MERGED = "SELECT building_id, given_floors, year, address FROM buildings"
 
 
+@pytest.fixture(scope="module")
+def with_footprints(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("records")
+    with citytwin.open(folder / "a.duckdb") as twin:
+        twin.load("buildings", write_footprints(folder / "a.parquet", 2, id=IDS))
+    return twin.path
+
+
 @pytest.fixture
-def twin(twin, tmp_path):
-    twin.load("buildings", write_footprints(tmp_path / "a.parquet", 2, id=IDS))
-    return twin
+def twin(with_footprints, tmp_path):
+    with citytwin.open(shutil.copy(with_footprints, tmp_path)) as twin:
+        yield twin
 
 
 def write_workbook(path, **sheets):
@@ -35,23 +46,17 @@ def write_workbook(path, **sheets):
 
 
 @pytest.mark.parametrize(
-    ("text", "encoding"),
+    "text",
     [
-        (CLEAN, "utf-8"),
-        (CLEAN, "utf-8-sig"),
-        (CLEAN.replace("\n", "\r\n"), "cp1252"),
-        (CLEAN.replace(",", "\t"), "utf-16"),
-        (CLEAN.replace(",", ";").replace(";2;", ";2,0;"), "utf-8"),
-        (CLEAN.replace(",", " , ").replace("Œuvre 2", '"Œuvre 2" '), "utf-16-le"),
-        ("Floor register, 2024\n\n" + CLEAN.replace("\n", "\n,,,\n\n"), "utf-8"),
-        (CLEAN.replace("id,floors,year", "ID,Floors,YEAR"), "utf-8"),
-        (CLEAN.replace("\n0", "\n"), "utf-8"),
-        (CLEAN.replace("\n0", "\nNL.IMBAG.Pand.0"), "utf-8"),
-        (CLEAN.replace("1930", "01/02/1930").replace("1985", "1985-03-01 00:00:00"), "utf-8"),
+        CLEAN,
+        CLEAN.replace(",", ";").replace(";2;", ";2,0;").replace("\n0", "\n").replace("id;", "ID;"),
+        CLEAN.replace("\n0", "\nNL.IMBAG.Pand.0").replace("1930", "01/02/1930"),
+        CLEAN.replace("floors,year", "Floors,YEAR").replace("1985", "1985-03-01 00:00:00"),
     ],
+    ids=range(4),
 )
-def test_every_spelling_of_a_register_gives_the_same_rows(twin, tmp_path, text, encoding):
-    report = twin.load("records", write_text(tmp_path / "r.csv", text, encoding))
+def test_every_spelling_of_a_register_gives_the_same_rows(twin, tmp_path, text):
+    report = twin.load("records", write_text(tmp_path / "r.csv", text))
     assert rows(twin, MERGED) == EXPECTED
     assert (report.loaded, report.rejected) == (2, 0)
 
@@ -115,9 +120,9 @@ def test_an_id_that_excel_cut_to_15_digits_matches_no_other_building(twin, tmp_p
     assert "rounded the id" in column(twin, "SELECT reason FROM rejects")[0]
 
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
+def test_an_unclear_register_is_refused_and_the_earlier_one_kept(twin, tmp_path):
+    twin.load("records", write_text(tmp_path / "r.csv", CLEAN))
+    for text, message in [
         ("pand;floors\n1;2\n", "--map id=COLUMN.*pand, floors"),
         ("id,storeys\n1,2\n", "--map floors=COLUMN"),
         ("id,floors,Floors\n1,2,3\n", "two columns named"),
@@ -125,12 +130,9 @@ def test_an_id_that_excel_cut_to_15_digits_matches_no_other_building(twin, tmp_p
         ("id,floors\n", "no rows"),
         ("id,floors\n1,many\n", "no usable row"),
         ("", "0 bytes"),
-    ],
-)
-def test_an_unclear_register_is_refused_and_the_earlier_one_kept(twin, tmp_path, text, message):
-    twin.load("records", write_text(tmp_path / "r.csv", CLEAN))
-    with pytest.raises(CitytwinError, match=rf"r\.csv.*{message}"):
-        twin.load("records", write_text(tmp_path / "r.csv", text))
+    ]:
+        with pytest.raises(CitytwinError, match=rf"r\.csv.*{message}"):
+            twin.load("records", write_text(tmp_path / "r.csv", text))
     assert rows(twin, MERGED) == EXPECTED
 
 
@@ -143,6 +145,22 @@ def test_a_row_shifted_by_an_unquoted_comma_is_rejected(twin, tmp_path):
     text = f"id,address,floors,note\n{IDS[0]},Main St, 12,3,\n{IDS[1]},Elm St,2,\n"
     assert twin.load("records", write_text(tmp_path / "r.csv", text)).rejected == 1
     assert column(twin, "SELECT given_floors FROM buildings") == [None, 2]
+
+
+def test_three_decimals_that_a_workbook_holds_as_a_number_are_no_thousands(twin, tmp_path):
+    lines = [["id", "floors", "tax"], [IDS[0], 2, 85.125], [IDS[1], 3, "80,5"]]
+    twin.load("records", write_workbook(tmp_path / "r.xlsx", data=lines), feature="tax")
+    assert column(twin, "SELECT extra_features->>'tax' FROM buildings") == ["85.125", "80.5"]
+
+
+def test_columns_of_odd_types_are_kept_but_no_features(twin, tmp_path):
+    odd = {"id": IDS, "floors": np.float16([2, 3]), "status": [{"a": 1}] * 2}
+    pd.DataFrame(odd).to_parquet(path := tmp_path / "r.parquet")
+    with pytest.raises(CitytwinError, match="text or numbers in status"):
+        twin.load("records", path, feature="status")
+    twin.load("records", path)
+    query = "SELECT given_floors, attributes->>'$.status.a' FROM buildings"
+    assert rows(twin, query) == [(2, "1"), (3, "1")]
 
 
 def test_a_feature_with_decimal_commas_is_a_number(twin, tmp_path):

@@ -81,6 +81,11 @@ def test_a_newer_list_without_ids_replaces_a_buildings_units_and_withdrawn_ones_
     assert column(twin, "SELECT reason FROM rejects") == ["withdrawn, by its status"]
 
 
+def test_percentages_that_a_spreadsheet_holds_as_fractions_are_pointed_out(twin, tmp_path):
+    path = write_text(tmp_path / "c.csv", "id,multi_household\nBU01,0.4\n")
+    assert "multiply them by 100" in str(twin.load("census", path))
+
+
 def test_of_two_polygons_with_one_code_the_one_with_figures_is_kept(twin, tmp_path):
     columns = {"id": ["BU01", "BU01"], "population": [-99999999, 500]}
     twin.load("census", write_footprints(tmp_path / "c.gpkg", 2, **columns))

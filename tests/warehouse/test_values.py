@@ -1,5 +1,7 @@
 """Cells: numbers, years and ids."""
 
+from decimal import Decimal
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -27,6 +29,10 @@ def read(role, *cells):
         ("height", ["7,5", "7.5 m", "7,006", "0", "25 ft"], [7.5, 7.5, 7.006, None, None]),
         ("net_area", ["1.234,5", "1.200", "85"], [1234.5, 1200, 85]),
         ("net_area", ["1,234.5", "1,200", "1 200 m²"], [1234.5, 1200, 1200]),
+        ("net_area", ["1,200", "85", "1,234,567"], [1200, 85, 1234567]),  # with their total
+        ("net_area", ["1 234,567", "85,125", "1\u2019200"], [1234.567, 85.125, 1200]),
+        ("ground_z", ["0,500", "-1,234"], [0.5, -1.234]),
+        ("net_area", [Decimal("85.500")], [85.5]),
         ("year", ["1985", "1985.0", "1,985", "19850301", "3 March 1985"], [1985] * 5),
         ("year", ["01/02/85", "1950-1960", "9999", "1005", "0"], [None] * 5),
     ],
@@ -62,6 +68,8 @@ def test_spellings_of_an_id_share_a_key_and_other_ids_do_not(one, other):
         f"NL.IMBAG.Pand.{one:016}",
         f"'{one}",
         f"{one:,}",
+        f"{one:,}".replace(",", "\N{NO-BREAK SPACE}"),
+        f"\N{ZERO WIDTH SPACE}{one}",
     ]
     *keys, other_key = id_keys(pa.array([*spellings, str(other)])).to_pylist()
     assert len(set(keys)) == 1

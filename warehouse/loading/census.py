@@ -36,6 +36,11 @@ def load_census(con: DuckDBPyConnection, source: Source, options: LoadOptions) -
     }
     if lacking := [role for role, column in values.items() if column.null_count == len(column)]:
         source.notes.append(f"It gives no {listed(lacking)}. Map a column, or load a table too.")
+    if 0 < (pc.max(values["multi_household"]).as_py() or 0) <= 1:
+        source.notes.append(
+            f"{source.mapping['multi_household']} is read as percent, but none is over 1. A cell "
+            "that shows 40% holds 0.4: if these do, multiply them by 100 and load it again."
+        )
     columns = values | {"id": ids, "census_id": ids, "id_key": id_keys(ids)}
     # CBS lists a neighbourhood's water under the same code, without figures.
     columns["is_blank"] = pc.coalesce(*values.values()).is_null()

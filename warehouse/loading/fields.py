@@ -95,7 +95,7 @@ def feature_field(source: Source, rows: Rows, name: str) -> pa.Array:
 
 def _read(source: Source, rows: Rows, role: str, name: str) -> tuple[np.ndarray, np.ndarray]:
     try:
-        return read_numbers(role, rows.table[name])
+        return read_numbers(role, rows.table[name], rows.fractions)
     except AmbiguousNumber as error:
         raise CitytwinError(
             f"{source.path}: in {name}, '{error}' could have decimals or thousands. Save the "

@@ -12,7 +12,7 @@ from warehouse.loading.options import LoadOptions, Source
 from warehouse.loading.polygons import read_polygons
 from warehouse.loading.reading import map_roles, read_shapes
 from warehouse.loading.staging import store_rows
-from warehouse.loading.values import AmbiguousNumber, as_text, read_numbers
+from warehouse.loading.values import AmbiguousNumber, as_text, holds_numbers, read_numbers
 from warehouse.readers.rows import Rows
 
 # Of a class such as "0.5 - 1 m" or "< 0.5", all but its deep end.
@@ -47,7 +47,7 @@ def _depths(source: Source, rows: Rows) -> np.ndarray:
     name = source.mapping["depth"]
     column = rows.table[name]
     texts = as_text(column)
-    if not pa.types.is_floating(column.type):
+    if not holds_numbers(column):
         column = pa.chunked_array([pc.replace_substring_regex(texts, SHALLOW_END, "")])
     try:
         depths, reasons = read_numbers("ground_z", column)  # as an altitude: metres, and may be 0

@@ -1,6 +1,7 @@
 """Load what rooms are used for."""
 
 import json
+from unicodedata import normalize
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -44,4 +45,4 @@ def load_functions(con: DuckDBPyConnection, source: Source, options: LoadOptions
 
 
 def _folded(text: str | None) -> str:
-    return " ".join((text or "").lower().split())
+    return " ".join(normalize("NFC", text or "").lower().split())

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 EXPONENT = re.compile(r"(\d)(?:[.,](\d+))?e\+(\d+)")
 # 1,001 and 1.000.001 have thousands separators. 1.001 may be an id of its own.
-GROUPED = r"^\d{1,3}(([,\s\x{a0}\x{202f}]\d{3})+|(\.\d{3}){2,})$"
+GROUPED = r"^\d{1,3}(([,'\s]\d{3})+|(\.\d{3}){2,})$"
 
 
 def id_keys(ids: pa.Array) -> pa.Array:
@@ -20,6 +20,7 @@ def id_keys(ids: pa.Array) -> pa.Array:
         return pc.if_else(pc.equal(keys, ""), "0", keys)
     keys = pc.utf8_lower(pc.utf8_normalize(ids, "NFKC"))
     for pattern, replacement in (
+        (r"\p{Cf}", ""),  # unseen marks, as pasted from a web page
         (r"""^(?:'(.+)|="(.+)")$""", r"\1\2"),  # the two ways to keep a cell as text
         (r"^nl\.imbag\.pand\.", ""),
         (r"^(\d+)[.,](?:00?|0{4,})$", r"\1"),

@@ -32,7 +32,7 @@ def merge_sources(con: DuckDBPyConnection, loaded: str) -> list[str]:
     notes = []
     for kind, count, example in con.execute("""
         SELECT kind, count(*), min(id) FROM rejects JOIN sources USING (source_id)
-        WHERE cause = 'unmatched' GROUP BY kind ORDER BY kind
+        WHERE cause = 'unmatched' AND kind <> 'functions' GROUP BY kind ORDER BY kind
     """).fetchall():
         noun, thing, table = UNMATCHED[kind]
         known = scalar(con, f"FROM {table} LIMIT 1")

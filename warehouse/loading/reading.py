@@ -105,13 +105,15 @@ def map_roles(source: Source, options: LoadOptions, rows: Rows, needed: str | No
     if {"floors", "floors_exact"} <= set(columns) and "floors" not in options.mapping:
         source.mapping.pop("floors", None)
         source.notes.append("Its floors are citytwin's own predictions, so they are no records.")
-    for name in (name for name in columns if name_key(name) in STATUS_COLUMNS):
-        _set_aside_absent(rows, name)
-    for name in source.mapping.values():
+    features = {name_key(name) for name in options.features}
+    for name in (*source.mapping.values(), *(c for c in columns if name_key(c) in features)):
         kind = rows.table[name].type
         if pa.types.is_nested(kind) or pa.types.is_binary(kind):
-            with reading(source.path, f"text or numbers in {name}", "Map another column."):
+            with reading(source.path, f"text or numbers in {name}", "Name another column."):
                 as_text(rows.table[name])
+    for name in columns:
+        if name_key(name) in STATUS_COLUMNS and not pa.types.is_nested(rows.table[name].type):
+            _set_aside_absent(rows, name)
     if needed and needed not in source.mapping:
         raise CitytwinError(
             f"{source.path} has no column named {needed}. Name it with --map {needed}=COLUMN. "

@@ -1,6 +1,7 @@
 -- Lists anew the rows that match no footprint or neighbourhood. They stay in their own tables,
 -- so that it does not matter which is loaded first.
-DELETE FROM rejects WHERE cause = 'unmatched';
+DELETE FROM rejects
+WHERE cause = 'unmatched' AND source_id NOT IN (SELECT source_id FROM function_rows);
 
 INSERT INTO rejects BY NAME
 WITH strays AS (

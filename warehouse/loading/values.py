@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,9 +14,20 @@ PLACEHOLDER = "a placeholder for unknown"
 NINES = (9999, 99999, 999999)
 NEGATIVE_NINES = (-999, -9999, -99995, -99997, -99999, -99999999, -32768)  # in any column
 BLANKS = {"", ".", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
-EITHER_MARK = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # 1,234: a thousand and more, or one and a bit
+EITHER_MARK = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234: over a thousand, or one and a bit
 # Raised, lowered and circled digits, which would become plain ones: 2¹ is not 21. m² is a unit.
 FOOTNOTE = re.compile(r"(?<![mM])[¹²³\u2070-\u2089\u2460-\u249b]")
+TYPOGRAPHY = str.maketrans("\N{MINUS SIGN}\N{RIGHT SINGLE QUOTATION MARK}", "-'")
+SPELLINGS = {  # by decimal mark: a number so written, and what stands between its thousands
+    decimal: (
+        re.compile(
+            rf"[-+]?(?=[{decimal}]?\d)(?:\d*|[1-9]\d{{0,2}}([{group}\s'])\d{{3}}(?:\1\d{{3}})*)"
+            rf"(?:[{decimal}]\d*)?(?:e[-+]?\d+)?"
+        ),
+        re.compile(rf"[{group}\s']"),
+    )
+    for decimal, group in (".,", ",.")
+}
 
 
 class AmbiguousNumber(Exception):
@@ -81,15 +92,26 @@ def as_text(column: pa.ChunkedArray) -> pa.Array:
     return pc.if_else(pc.equal(text, ""), None, text)
 
 
-def read_numbers(role: str, column: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's number, or NaN; and the reason wherever a value was there but is not used."""
+def holds_numbers(column: pa.ChunkedArray) -> bool:
+    kind = column.type
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+
+
+def read_numbers(
+    role: str, column: pa.ChunkedArray, fractions: Container[str] = ()
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's number, or NaN; and the reason wherever a value was there but is not used.
+
+    `fractions` are texts whose point is known to be a decimal one.
+    """
     measure = MEASURES[role]
-    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+    if holds_numbers(column):
         numbers = column.cast(pa.float64(), safe=False).to_numpy().copy()
         unreadable = np.zeros(len(numbers), dtype=bool)
     else:
         coded = as_text(column).fill_null("").dictionary_encode()
         texts = [plain(FOOTNOTE.sub("*", text)) for text in coded.dictionary.to_pylist()]
+        texts = [text + "0" * (text in fractions) for text in texts]  # 1.2340
         distinct = [_year(text) for text in texts] if measure is YEAR else _numbers(texts, measure)
         rows = coded.indices.to_numpy()
         numbers = np.array(distinct, dtype=float)[rows]
@@ -126,21 +148,24 @@ def _year(text: str) -> float:
 
 def _numbers(texts: Sequence[str], measure: Measure) -> list[float]:
     texts = [re.sub(rf"(?<=\d)\s*(?:{measure.unit})$|^'", "", text) for text in texts]
-    texts = [text.replace("\N{MINUS SIGN}", "-") for text in texts]
-    clear = [text for text in texts if not EITHER_MARK.fullmatch(text)]
-    marks = {m[1] for text in clear if (m := re.fullmatch(r"-?(?:[^.,]*|.*\d{3})([.,])\d+", text))}
-    return [_number(text, marks, measure) for text in texts]
+    texts = [text.translate(TYPOGRAPHY) for text in texts]
+    clear = {text: _clear_number(text) for text in texts if not EITHER_MARK.fullmatch(text)}
+    marks = {mark for _, mark in clear.values() if mark}
+    return [clear[text][0] if text in clear else _unclear(text, marks, measure) for text in texts]
 
 
-def _number(text: str, column_marks: set[str], measure: Measure) -> float:
-    if EITHER_MARK.fullmatch(text):
-        mark = text[-4]
-        if measure.thousands and not measure.whole and len(column_marks) != 1:
-            raise AmbiguousNumber(text)
-        is_decimal = column_marks == {mark} or not measure.thousands
-        return float(text.replace(mark, "." if is_decimal else ""))
-    for decimal, group in (".,", ",."):
-        digits = rf"(?:\d*|\d{{1,3}}(?:[{group}\s']\d{{3}})+)"
-        if re.fullmatch(rf"[-+]?(?=[{decimal}]?\d){digits}(?:[{decimal}]\d*)?(?:e[-+]?\d+)?", text):
-            return float(re.sub(rf"[{group}\s']", "", text).replace(",", "."))
-    return math.nan
+def _clear_number(text: str) -> tuple[float, str | None]:
+    """The number, and the decimal mark that it shows its writer to use."""
+    for decimal, (pattern, separators) in SPELLINGS.items():
+        if pattern.fullmatch(text):
+            shows = re.search(r"[.,]\d", text)
+            return float(separators.sub("", text).replace(",", ".")), decimal if shows else None
+    return math.nan, None
+
+
+def _unclear(text: str, column_marks: set[str], measure: Measure) -> float:
+    mark = text[-4]
+    if measure.thousands and not measure.whole and len(column_marks) != 1:
+        raise AmbiguousNumber(text)
+    is_decimal = column_marks == {mark} or not measure.thousands
+    return float(text.replace(mark, "." if is_decimal else ""))

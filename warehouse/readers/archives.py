@@ -11,7 +11,7 @@ from warehouse.readers.formats import ZIP_METHODS
 
 SUFFIXES = (".zip", ".shz", ".kmz")
 ALWAYS_SAFE_BYTES = 2**28  # a small .dbf of blank fields can shrink a thousandfold
-MOST_EXPANSION = 200  # a real shapefile grows some 15 times, and a workbook less
+MOST_EXPANSION = 200  # real maps, BAG extracts and IFC models grow up to some 20 times
 MOST_MEMBERS = 10_000
 
 

@@ -12,12 +12,12 @@ from xml.etree.ElementTree import Element
 
 from warehouse.errors import CitytwinError
 from warehouse.messages import listed
+from warehouse.readers.archives import MOST_EXPANSION
 from warehouse.readers.city_model import Values
 from warehouse.readers.city_rows import skipped_notes
 from warehouse.readers.formats import ZIP_METHODS
 from warehouse.readers.xml_stream import as_number, local, members
 
-MOST_EXPANSION = 200  # times the size of the zip; a real extract grows some 20 times
 DEEPEST_NESTING = 4  # zips; a real extract has up to three
 CODES = {"Pand": "PND", "Verblijfsobject": "VBO"}
 FILE_CODE = re.compile(r"(PND|VBO|NUM|OPR|WPL|LIG|STA)\d{8}")

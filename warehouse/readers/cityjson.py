@@ -92,7 +92,8 @@ def _buildings(
     vertices = np.array(model.get("vertices") or np.empty((0, 3)), float)
     if vertices.shape[1:] != (3,):
         raise ValueError("its vertices are not x, y and z")
-    vertices = vertices * transform["scale"] + transform["translate"]
+    scale, shift = (np.array(transform[name], float) for name in ("scale", "translate"))
+    vertices = vertices * scale + shift
     objects = {key: o if isinstance(o, dict) else {} for key, o in model["CityObjects"].items()}
     children = defaultdict(list)  # some writers state the link in one direction only
     for key, each in objects.items():

@@ -46,6 +46,6 @@ def _starts_like(path: Path, suffixes: tuple[str, ...], mark: re.Pattern[bytes])
         return False
     try:
         with path.open("rb") as file:
-            return bool(mark.search(file.read(HEAD_BYTES)))
+            return bool(mark.search(file.read(HEAD_BYTES).replace(b"\0", b"")))  # of UTF-16
     except OSError:
         return False

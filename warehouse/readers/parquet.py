@@ -21,7 +21,9 @@ def read_parquet(path: Path, with_geometry: bool) -> Rows:
         geo = json.loads((file.metadata.metadata or {}).get(b"geo", "{}"))
         table = file.read()
         plain = table.drop_columns([c for c in geo.get("columns", ()) if c in table.column_names])
-        rows = Rows(named_table(plain.column_names, plain.columns), np.arange(1, len(table) + 1))
+        # DuckDB has no float16.
+        columns = (c.cast(pa.float32()) if c.type == pa.float16() else c for c in plain.columns)
+        rows = Rows(named_table(plain.column_names, columns), np.arange(1, len(table) + 1))
         if not with_geometry:
             return rows
         name = geo.get("primary_column", "geometry")

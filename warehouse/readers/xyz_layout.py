@@ -9,11 +9,7 @@ from statistics import mode
 
 from warehouse.errors import CitytwinError
 from warehouse.messages import listed
-from warehouse.readers.point_lines import (
-    COMMENT,
-    FILLER,
-    Layout,
-)
+from warehouse.readers.point_lines import COMMENT, FILLER, Layout
 from warehouse.readers.scan import AXES, find_fields
 
 TOP_LINES = 200
@@ -39,6 +35,7 @@ def find_layout(path: Path, top: Sequence[str]) -> tuple[Layout, list[str]]:
         below = range(headers[-1] + 1, start)
         start = next((i for i in below if _is_damaged(top[i], separator, 0)), start)
         fields = find_fields(names)
+        names = _with_units(names, top[below.start : start], separator)
     elif rows:
         start = next((i for i in range(start) if _is_damaged(top[i], separator, 1)), start)
         header, names, fields = "", [], _unnamed_fields(path, top[:start], separator, rows)
@@ -56,6 +53,14 @@ def find_layout(path: Path, top: Sequence[str]) -> tuple[Layout, list[str]]:
     decimal = "," if values.count(",") > values.count(".") else "."
     is_pts = path.suffix.lower() == ".pts"
     return Layout(path, start, separator, width, fields, decimal, header, is_pts), names
+
+
+def _with_units(names: list[str], between: Sequence[str], separator: str) -> list[str]:
+    """A header's second line may give the units: `z` over `ft` is `z (ft)`."""
+    units = [cell.strip("()[]") for line in between[:1] for cell in split_cells(line, separator)]
+    if len(units) != len(names):
+        return names
+    return [f"{name} ({unit})" if unit else name for name, unit in zip(names, units, strict=True)]
 
 
 def _rows(top: Sequence[str], separator: str) -> dict[int, list[str]]:

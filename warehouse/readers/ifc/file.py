@@ -9,12 +9,13 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import ifcopenshell
+from ftfy import guess_bytes
 
 from warehouse.errors import CitytwinError, reading
 from warehouse.messages import counted
+from warehouse.readers.archives import check_archive
 
 LARGEST = 2_000_000_000  # bytes of IFC text
-MOST_EXPANSION = 200  # real models expand 5 to 20 times
 # The parser knows one edition of each. Rooms, walls and doors are alike in the others.
 SCHEMAS = {b"IFC2X3": b"IFC2X3", b"IFC4X": b"IFC4X3_ADD2", b"IFC4": b"IFC4"}
 STATED = (1, 2)  # the categories of forward and inverse attributes
@@ -58,8 +59,7 @@ def _faults() -> list[str]:
 
 def _write_checked(path: Path, copy: Path, notes: list[str]) -> int:
     """Write its text as the parser needs it. Returns the number of rooms in it."""
-    if path.stat().st_size > LARGEST:
-        raise CitytwinError(f"{path} is over the limit of 2 GB. Export the architecture alone.")
+    _check_size(path, path.stat().st_size)
     text = path.read_bytes()
     text = _escaped(_unpacked(path) if text.startswith(b"PK") else text, notes)
     if b"ISO-10303-21" not in text[:65_536]:
@@ -79,10 +79,16 @@ def _write_checked(path: Path, copy: Path, notes: list[str]) -> int:
     return text.count(b"IFCSPACE(")
 
 
+def _check_size(path: Path, size: int) -> None:
+    if size > LARGEST:
+        raise CitytwinError(f"{path} is over the limit of 2 GB. Export the architecture alone.")
+
+
 def _unpacked(path: Path) -> bytes:
     if not zipfile.is_zipfile(path):
         raise CitytwinError(f"{path} is cut short: the zip has no end. Get a whole copy.")
     with zipfile.ZipFile(path) as archive:
+        check_archive(path, archive, "If you trust it, unpack it and load the .ifc.")
         models = [
             member
             for member in archive.infolist()
@@ -94,11 +100,7 @@ def _unpacked(path: Path) -> bytes:
                 f"{path} holds {len(models)} .ifc files, not one. Unpack it and load those."
             )
         size = models[0].file_size
-        if size > min(LARGEST, MOST_EXPANSION * path.stat().st_size):
-            raise CitytwinError(
-                f"{path} expands to {size / 1e6:,.0f} MB, past the limit of 2 GB or "
-                f"{MOST_EXPANSION} times its size. If you trust it, unpack it and load the .ifc."
-            )
+        _check_size(path, size)
         with archive.open(models[0]) as packed:
             return packed.read(size)  # and no more, whatever it really holds
 
@@ -107,13 +109,11 @@ def _escaped(text: bytes, notes: list[str]) -> bytes:
     """IFC is ASCII, with escapes. The parser drops the plain accents that some tools write."""
     if text.isascii():
         return text
-    try:
-        letters = text.decode("utf-16" if text[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        letters = text.decode("cp1252", errors="replace")
+    letters, encoding = guess_bytes(text)
+    if not encoding.startswith("utf"):
         notes.append("Its text was read as Windows-1252. If names look wrong, save it as UTF-8.")
     return re.sub(
         r"[^\x00-\x7f]+",
         lambda run: f"\\X2\\{run[0].encode('utf-16-be').hex().upper()}\\X0\\",
-        letters,
+        letters.removeprefix("\ufeff"),
     ).encode()
