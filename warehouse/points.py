@@ -1,9 +1,10 @@
 """The points of all scans, stored or linked. Whatever needs some asks for a box of them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from duckdb import DuckDBPyConnection
@@ -19,21 +20,26 @@ GROUND_CLASS = 2
 MOST_OPEN_FILES = 24  # in one task
 
 
-def points_in(con: DuckDBPyConnection, box: Box) -> Points:
+class PointsIn(NamedTuple):
+    """The stored points of a box, and the runs of linked files that hold the rest."""
+
+    box: Box
+    stored: Points
+    runs: list[Run]
+
+    def read(self) -> Points:
+        """Decoding can take long, so it needs no connection."""
+        linked = (points_within([file_by_square(run.decode())], self.box) for run in self.runs)
+        return joined([self.stored, *linked])
+
+
+def points_in(con: DuckDBPyConnection, box: Box) -> PointsIn:
     """x, y, z, classification and last_return of the points in a box, less the withheld ones.
 
     A scan that came without a ground class has the filter's, once that has been built.
     """
-    return points_later(con, box)()
-
-
-def points_later(con: DuckDBPyConnection, box: Box) -> Callable[[], Points]:
-    """As points_in, but linked files are decoded at the call, when `con` may be closed."""
     scans = Scans(con)
-    stored, runs = scans.stored_in(box), [*scans.runs_in(box), *_unsurveyed_runs(con, box)]
-    return lambda: joined(
-        [stored, *(points_within([file_by_square(run.decode())], box) for run in runs)]
-    )
+    return PointsIn(box, scans.stored_in(box), [*scans.runs_in(box), *_unsurveyed_runs(con, box)])
 
 
 class Scans:

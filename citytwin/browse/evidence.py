@@ -12,7 +12,7 @@ from citytwin.browse.state import reading
 from citytwin.explain import Explainer
 from citytwin.twin import Twin
 from ml.point_classes import NOISE_CLASSES
-from warehouse.points import GROUND_CLASS, points_later
+from warehouse.points import GROUND_CLASS, points_in
 
 MARGIN = 3.0  # m around the footprint
 MOST_POINTS = 1200
@@ -43,8 +43,8 @@ def side_view(twin: Twin, outline: shapely.Geometry, ground_z: float | None) -> 
     direction = side / length
     around = outline.buffer(MARGIN, quad_segs=2)
     with reading(twin) as con:
-        decode = points_later(con, around.bounds)
-    found = decode()  # which can take long, so the warehouse is let go first
+        nearby = points_in(con, around.bounds)
+    found = nearby.read()  # which can take long, so the warehouse is let go first
     x, y, z, classes = (found[name] for name in ("x", "y", "z", "classification"))
     is_ground, inside = classes == GROUND_CLASS, shapely.contains_xy(outline, x, y)
     keep = np.flatnonzero(shapely.contains_xy(around, x, y) & ~np.isin(classes, NOISE_CLASSES))

@@ -18,7 +18,7 @@ def filtered(twin):
 
 def classes_in(twin):
     with transaction(twin.path) as con:
-        classes = points_in(con, (X - 500, Y - 500, X + 500, Y + 500))["classification"]
+        classes = points_in(con, (X - 500, Y - 500, X + 500, Y + 500)).read()["classification"]
     return dict(zip(*np.unique(classes, return_counts=True), strict=True))
 
 

@@ -65,7 +65,7 @@ def results(twin):
 
 def points_of(twin, reach=(X - 1, Y - 1, X + 900, Y + 900)):
     with connect_read_only(twin.path) as con:
-        found = points_in(con, reach)
+        found = points_in(con, reach).read()
     table = np.array([found[name] for name in sorted(found)])
     return table[:, np.lexsort(table)].tobytes()
 

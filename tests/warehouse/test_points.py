@@ -35,7 +35,7 @@ def test_a_box_holds_its_points_less_the_withheld(twin, tmp_path):
     )
     twin.load("points", path)
     with connect_read_only(twin.path) as con:
-        assert sorted(points_in(con, (X, Y, X + 2, Y + 1))["z"]) == [1, 3]
+        assert sorted(points_in(con, (X, Y, X + 2, Y + 1)).read()["z"]) == [1, 3]
 
 
 def test_a_tile_loaded_again_or_from_a_copy_is_stored_once(twin, tmp_path):

@@ -35,12 +35,6 @@ judged AS (
     LEFT JOIN doubts USING (building_id)
 ),
 
-current_units AS (  -- as buildings takes them
-    SELECT id_key, net_area, use_class IN ('residential', 'mixed') AS is_home
-    FROM units
-    QUALIFY source_id = max(source_id) OVER (PARTITION BY coalesce(row_key, id_key))
-),
-
 unit_totals AS (
     SELECT
         id_key,
@@ -50,7 +44,7 @@ unit_totals AS (
             sum(net_area * is_home::INTEGER) / sum(net_area) FILTER (is_home IS NOT NULL),
             avg(is_home::INTEGER)
         ) AS unit_share
-    FROM current_units
+    FROM (SELECT *, use_class IN ('residential', 'mixed') AS is_home FROM current_units)
     GROUP BY id_key
     HAVING count(is_home) > 0
 ),

@@ -31,20 +31,21 @@ shared AS (
     SELECT id_key, sum(net_area) AS shared_area
     FROM (
         SELECT id_key, net_area
-        FROM (
-            SELECT DISTINCT id_key, unit_id, net_area FROM units WHERE unit_id IS NOT NULL
-            QUALIFY source_id = max(source_id) OVER (PARTITION BY row_key)  -- its latest file
-        )
+        FROM (SELECT DISTINCT id_key, unit_id, net_area FROM current_units WHERE unit_id IS NOT NULL)
         QUALIFY count(*) OVER (PARTITION BY unit_id, net_area) > 1
     )
     GROUP BY id_key
 ),
 
 -- Or it books the unit on one of them, and leaves the others without.
+-- The distance is tested as in outline_measures.sql, which says why.
 annexes AS (
-    SELECT a.building_id, sum(b.area * if(b.floors = 200, a.floors, b.floors)) AS annex_area
-    FROM overfull AS a
-    JOIN (FROM capacities WHERE net_area IS NULL) AS b ON ST_DWithin(a.geom, b.geom, 0.1)
+    SELECT
+        a.building_id,
+        sum(b.area * if(b.floors = 200, a.floors, b.floors))
+            FILTER (ST_DWithin_GEOS(a.geom, b.geom, 0.1)) AS annex_area
+    FROM (SELECT *, ST_Expand(geom, 0.1) AS box FROM overfull) AS a
+    JOIN (FROM capacities WHERE net_area IS NULL) AS b ON ST_Intersects_Extent(a.box, b.geom)
     GROUP BY a.building_id
 ),
 

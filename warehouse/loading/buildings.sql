@@ -7,14 +7,6 @@ WITH given_rows AS NOT MATERIALIZED (
         AND (getvariable('next_key') IS NULL OR id_key < getvariable('next_key'))
 ),
 
-current_units AS (
-    FROM units
-    WHERE id_key >= getvariable('first_key')
-        AND (getvariable('next_key') IS NULL OR id_key < getvariable('next_key'))
-    -- The latest file for each unit or, where units have no ids, for each building.
-    QUALIFY source_id = max(source_id) OVER (PARTITION BY coalesce(row_key, id_key))
-),
-
 unit_totals AS (
     SELECT
         id_key,
@@ -27,6 +19,8 @@ unit_totals AS (
             WHEN count(use_class) > 0 THEN 'mixed'
         END AS use_class
     FROM current_units
+    WHERE id_key >= getvariable('first_key')
+        AND (getvariable('next_key') IS NULL OR id_key < getvariable('next_key'))
     GROUP BY id_key
 ),
 

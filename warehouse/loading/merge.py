@@ -10,6 +10,7 @@ from warehouse.inserts import insert
 from warehouse.messages import counted
 from warehouse.schema import create_table, replace_table
 from warehouse.sql import literal, scalar, sql_file
+from warehouse.units import with_current_units
 
 BYTES_A_PART = 600_000_000
 UNMATCHED = {  # kind: what a row is called, and what it has to match in which table
@@ -58,6 +59,6 @@ def _merge_buildings(con: DuckDBPyConnection) -> None:
             f"""
             SET VARIABLE first_key = {first_key};
             SET VARIABLE next_key = {next_key};
-            INSERT INTO buildings BY NAME ({sql_file(__package__, "buildings")})
+            INSERT INTO buildings BY NAME ({with_current_units(sql_file(__package__, "buildings"))})
         """,
         )
