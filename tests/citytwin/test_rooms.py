@@ -14,6 +14,7 @@ from citytwin import CitytwinError
 from citytwin.demo.office import plan_office, raise_tower
 from citytwin.demo.office_ifc import write_ifc
 from citytwin.demo.town import make_town
+from tests.files import write_text
 
 
 def write_floors(path, change, floors=3):
@@ -75,13 +76,16 @@ def test_each_fault_is_flagged_but_not_a_shaft_or_a_gross_area(built):
 
 def test_a_model_without_names_or_doors_borrows_suggestions_and_has_no_flags(wing, tmp_path):
     wing.load("ifc", write_floors(tmp_path / "shell.ifc", strip, floors=1))
+    [corrected] = wing.sql("FROM spaces WHERE model = 'wing' AND name = '1.03'")["global_id"]
+    table = f"model,global_id,function\nwing,{corrected},toilet\n"  # which must not teach alone
+    wing.load("functions", write_text(tmp_path / "functions.csv", table))
     wing.build("spaces")
     found = wing.sql("""
         FROM spaces JOIN space_suggestions USING (space_id) LEFT JOIN space_flags USING (space_id)
         WHERE model = 'shell'
     """)
     assert set(found["learned_from"]) == {"other models"}
-    assert found["suggested_function"].notna().all()
+    assert found["suggested_function"].notna().all() and found["suggested_function"].nunique() > 1
     assert found["kind"].isna().all()
     with pytest.raises(CitytwinError, match="FROM spaces WHERE model = 'shell'"):
         wing.export("spaces", tmp_path / "out.ifc")

@@ -52,10 +52,10 @@ def run(build: Build) -> None:
         build.notes.append(
             "No model has rooms of two functions to learn from. Give some with load functions."
         )
-    elif len(rest := np.setdiff1d(np.arange(len(ids)), teachers := np.concatenate(taught))):
-        # One vocabulary: the tables', if there is one.
-        usable = from_table if from_table[teachers].any() else functions != UNNAMED
-        teachers = teachers[usable[teachers]]
+    elif len(rest := np.setdiff1d(np.arange(len(ids)), np.concatenate(taught))):
+        # One vocabulary: that of the models which a table covers, if it covers any.
+        teachers = np.concatenate([rows for rows in taught if from_table[rows].any()] or taught)
+        teachers = teachers[functions[teachers] != UNNAMED]
         parts.append(_borrow(features, functions, teachers, rest, build.seed))
         build.notes.append(
             f"The suggestions for {counted(len(set(models[rest])), 'model')} with too few names "
