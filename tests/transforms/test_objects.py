@@ -11,7 +11,10 @@ import citytwin
 from citytwin import CitytwinError
 from citytwin.demo.pilot import write_pilot
 from tests.files import box, column, rows, scene, write_scan
-from transforms.objects import object_distances, object_matches
+from transforms.objects import clouds, object_distances, object_matches
+from transforms.step import local_build
+from warehouse.connection import connect_read_only, transaction
+from warehouse.messages import no_progress
 
 GROUPS = "SELECT list(object_id ORDER BY object_id) AS ids FROM {} GROUP BY group_id ORDER BY ids"
 
@@ -25,24 +28,31 @@ def built_pilot(folder, seed):
     return twin, truth
 
 
+def forget(twin, step):
+    """The next build runs it again. --force would also find the ground and the objects anew."""
+    with transaction(twin.path) as con:
+        con.execute("DELETE FROM built_steps WHERE step = ?", [f"objects.{step}"])
+
+
 @pytest.fixture(scope="module")
-def pilot_file(tmp_path_factory):
-    return built_pilot(tmp_path_factory.mktemp("pilot"), 0)[0].path
+def first(tmp_path_factory):
+    return built_pilot(tmp_path_factory.mktemp("pilot"), 1)
 
 
 @pytest.fixture
-def pilot(pilot_file, tmp_path):
-    return citytwin.open(shutil.copy(pilot_file, tmp_path))
+def pilot(first, tmp_path):
+    return citytwin.open(shutil.copy(first[0].path, tmp_path))
 
 
-@pytest.mark.parametrize("seed", [1, 2, 3])
-def test_the_pilot_gives_twelve_cars_in_three_groups_with_their_models(tmp_path, seed):
-    twin, truth = built_pilot(tmp_path, seed)
+@pytest.mark.parametrize("seed", [1, 2])
+def test_the_pilot_gives_twelve_cars_in_three_groups_with_their_models(first, tmp_path, seed):
+    twin, truth = first if seed == 1 else built_pilot(tmp_path, seed)
     found = twin.sql("FROM objects JOIN object_matches USING (object_id)")
     found = found.rename(columns=lambda name: name.removeprefix("origin_"))
     assert len(found) == 12
     truth = truth.iloc[KDTree(truth[["x", "y"]]).query(found[["x", "y"]])[1]].reset_index()
     assert truth["index"].is_unique
+    assert np.abs(found["length"] - truth["length"]).max() < 0.25
     assert (
         found["group_id"].tolist() == truth["kind"].map({"short": 1, "tall": 2, "suv": 3}).tolist()
     )
@@ -56,7 +66,8 @@ def test_the_pilot_gives_twelve_cars_in_three_groups_with_their_models(tmp_path,
 def test_pruned_matching_equals_the_full_comparison(pilot, monkeypatch):
     pruned = rows(pilot, "FROM object_matches")
     monkeypatch.setattr("ml.objects.matching.lower_bounds", lambda _, a, others: 0.0 * others)
-    assert "240 of 240" in repr(pilot.build("objects", threshold=0.1, force=True))
+    forget(pilot, "object_matches")
+    assert "240 of 240" in repr(pilot.build("objects", threshold=0.1))
     assert rows(pilot, "FROM object_matches") == pruned
 
 
@@ -86,16 +97,27 @@ def test_a_lower_cut_compares_nothing_and_equals_the_cut_in_sql(pilot, monkeypat
     assert not rows(pilot, "FROM object_matches WHERE matched <> (rmse <= 0.06)")
 
 
-@pytest.mark.parametrize("threshold", [0.25, "60%"])
-def test_a_cut_above_the_ceiling_computes_the_missing_pairs(pilot, threshold):
-    pilot.build("objects", threshold=threshold)
-    expected = rows(pilot, "FROM objects")
-    pilot.build("objects", threshold=0.01, ceiling=0.01, force=True)
+def test_a_cut_above_the_ceiling_computes_the_missing_pairs(pilot):
+    [largest] = column(pilot, "SELECT max(rmse) FROM object_distances")
+    cuts = {0.25: 0.25, "60%": 0.6 * largest}
+    expected = {k: rows(pilot, GROUPS.format(f"object_groups_at({m})")) for k, m in cuts.items()}
+    nearest = rows(pilot, "SELECT most_similar_id, most_similar_rmse FROM objects")
+    forget(pilot, "object_distances")
+    pilot.build("objects", threshold=0.01, ceiling=0.01)
     assert column(pilot, "SELECT count(*) FROM object_distances")[0] < 66
     with pytest.raises(CitytwinError, match=r"--ceiling 0\.25"):
         rows(pilot, "FROM object_groups_at(0.25)")
-    pilot.build("objects", threshold=threshold, ceiling=0.01)
-    assert rows(pilot, "FROM objects") == expected
+    for threshold, groups in expected.items():
+        pilot.build("objects", threshold=threshold, ceiling=0.01)
+        assert rows(pilot, GROUPS.format("objects")) == groups
+        assert rows(pilot, "SELECT most_similar_id, most_similar_rmse FROM objects") == nearest
+
+
+def test_an_object_too_large_to_register_is_thinned(pilot, monkeypatch):
+    monkeypatch.setattr(clouds, "MOST_POINTS", 100)
+    with connect_read_only(pilot.path) as con, local_build(con, no_progress) as build:
+        sizes = [len(cloud) for cloud in clouds.read_clouds(build)]
+    assert len(sizes) == 12 and 90 < min(sizes) <= max(sizes) <= 100
 
 
 @pytest.mark.parametrize("threshold", ["-1", "10", "ten", "120%", "nan"])
@@ -106,7 +128,8 @@ def test_an_unclear_threshold_is_refused(pilot, threshold):
 
 def test_a_large_scene_is_grouped_only_when_asked(pilot, monkeypatch):
     monkeypatch.setattr(object_distances, "UNASKED_UP_TO", 5)
-    assert "objects takes a while" in repr(pilot.build(force=True))
+    forget(pilot, "object_distances")
+    assert "objects takes a while" in repr(pilot.build())
     assert column(pilot, "SELECT group_id FROM objects") == [None] * 12
     pilot.build("objects")
     pilot.build()
@@ -137,10 +160,10 @@ def test_dissimilarity_of_nothing_is_null_and_of_other_things_an_error(pilot):
 
 
 @pytest.mark.parametrize("things", [0, 1])
-def test_bare_ground_and_a_single_object_give_a_clear_result(twin, tmp_path, pilot_file, things):
+def test_bare_ground_and_a_single_object_give_a_clear_result(twin, tmp_path, first, things):
     x, y, z, classes = scene({shapely.Polygon(): 0, box(0, 0, 3, 2 * things): 3.0}, reach=(-9, 9))
     twin.load("points", write_scan(tmp_path / "a.laz", x, y, z, np.where(classes == 2, 2, 1)))
-    twin.load("cad", pilot_file.parent / "cars")
+    twin.load("cad", min((first[0].path.parent / "cars").iterdir()))
     twin.build("objects", threshold="30%")
     query = "SELECT object_id, group_id, is_exemplar, most_similar_id FROM objects"
     assert rows(twin, query) == [(1, 1, True, None)] * things

@@ -1,5 +1,6 @@
 """The objects' points as arrays, and their comparison on the build's workers."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
@@ -7,18 +8,23 @@ import numpy as np
 import pyarrow as pa
 
 from ml.objects.pairs import compare_pairs
+from ml.objects.pyramids import MOST_POINTS
 from transforms.step import Build
 from transforms.tasks import run_tasks
 
 
 def read_clouds(build: Build) -> list[np.ndarray]:
-    """Object 1 first. The points are sorted, so that no result depends on how they are stored."""
+    """Object 1 first. The points are sorted, so that no result depends on how they are stored.
+
+    An object with more than registration can take is thinned evenly.
+    """
     points = build.con.sql("""
         SELECT object_id, x::DOUBLE AS x, y::DOUBLE AS y, z::DOUBLE AS z
         FROM object_points ORDER BY ALL
     """).fetchnumpy()
     xyz = np.column_stack([points[axis] for axis in "xyz"])
-    return np.split(xyz, np.flatnonzero(np.diff(points["object_id"])) + 1) if len(xyz) else []
+    clouds = np.split(xyz, np.flatnonzero(np.diff(points["object_id"])) + 1) if len(xyz) else []
+    return [cloud[:: math.ceil(len(cloud) / MOST_POINTS)] for cloud in clouds]
 
 
 def compare(
