@@ -105,7 +105,7 @@ STEPS = (
         writes=("demolished_doubts",),
     ),
     Step(
-        "checks.unregistered_doubts",  # which names places as known_flags did before
+        "checks.unregistered_doubts",  # which also reads known_flags, so that places keep their ids
         None,
         reads=(OUTLINES, "points", "loose_roofs"),
         writes=("unregistered_doubts",),

@@ -5,7 +5,7 @@ import pandas as pd
 
 from ml.floors.inputs import COLUMNS, EXTRA, is_other, main_height, numbers, predictors
 from ml.floors.model import FloorModel
-from ml.floors.predict import predict_batch
+from ml.floors.predict import estimate
 
 ORDERS = 64
 # Columns that only mean something together.
@@ -33,8 +33,8 @@ def effects(model: FloorModel, building: pd.DataFrame) -> tuple[float, pd.DataFr
     for number, names in enumerate(groups.values()):
         for name in names:
             rows[name] = rows[name].where(shown[:, :, number].ravel())
-    floors = predict_batch(model, rows, np.full(len(rows), np.nan))["floors_exact"].to_numpy()
-    steps = floors.reshape(ORDERS, -1)
+    _, exact, _ = estimate(model, rows)
+    steps = exact.reshape(ORDERS, -1)
     moved = pd.DataFrame(
         {
             "feature": [name.removeprefix(EXTRA) for name in groups],

@@ -24,7 +24,10 @@ def numbers(features: pd.DataFrame, name: str) -> np.ndarray:
     """A column as floats, NaN where it is unknown or absent."""
     if name not in features:
         return np.full(len(features), np.nan)
-    return pd.to_numeric(features[name], errors="coerce").to_numpy(float, na_value=np.nan)
+    column = features[name]
+    if column.dtype in (np.float64, np.int32):  # the usual case, and far quicker
+        return column.to_numpy(float)
+    return pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
 
 
 def main_height(features: pd.DataFrame) -> np.ndarray:
@@ -37,7 +40,7 @@ def main_height(features: pd.DataFrame) -> np.ndarray:
 
 def is_other(features: pd.DataFrame) -> np.ndarray:
     """Known not to be a home."""
-    return _equals(features, "use_class", "other")
+    return _texts(features, "use_class") == "other"
 
 
 def predictors(features: pd.DataFrame, with_height: bool) -> dict[str, np.ndarray]:
@@ -123,7 +126,7 @@ class Encoding:
         """Columns that training had and these buildings lack, or have only other codes in."""
         lacking = [name for name in self.ranges if np.isnan(numbers(features, name)).all()]
         for name, values in self.categories.items():
-            if values and not any(_equals(features, name, value).any() for value in values):
+            if values and set(values).isdisjoint(_texts(features, name)):
                 lacking.append(name)
         return [name.removeprefix(EXTRA) for name in lacking]
 
@@ -147,12 +150,14 @@ class Encoding:
         for name in self.numeric:
             next(columns)[:] = known[name] if name in known else numbers(features, name)
         for name, categories in self.categories.items():
+            texts = _texts(features, name)
             for value in categories:
-                next(columns)[:] = _equals(features, name, value)
+                next(columns)[:] = texts == value
         return matrix
 
 
-def _equals(features: pd.DataFrame, name: str, value: str) -> np.ndarray:
+def _texts(features: pd.DataFrame, name: str) -> np.ndarray:
+    """A column of categories. One that is unknown or absent equals no text."""
     if name not in features:
-        return np.zeros(len(features), dtype=bool)
-    return (features[name].astype("str") == value).to_numpy(bool, na_value=False)
+        return np.full(len(features), None)
+    return np.asarray(features[name], dtype=object)

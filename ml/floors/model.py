@@ -110,8 +110,8 @@ class FloorModel:
         top = most_floors(height) if self.rule else np.full(len(height), MOST_WITHOUT_HEIGHT)
         chances = np.zeros((len(height), top.max()))
         reached = np.ones(len(height))
-        for floor in range(1, top.max() + 1):
-            odds = self._prior_odds(floor, height, other)
+        priors = self._prior_odds(np.arange(1, top.max() + 1)[:, None], height, other)
+        for floor, odds in enumerate(priors, 1):
             asked = (reached > UNLIKELY) & (floor <= top)
             if self.trees and matrix is not None and asked.any():
                 inputs = self._inputs(matrix[asked], floor, height[asked], odds[asked])
@@ -122,12 +122,10 @@ class FloorModel:
             reached *= goes_on
         return chances / chances.sum(axis=1, keepdims=True)
 
-    def _prior_odds(
-        self, floor: np.ndarray | int, height: np.ndarray, other: np.ndarray
-    ) -> np.ndarray:
+    def _prior_odds(self, floor: np.ndarray, height: np.ndarray, other: np.ndarray) -> np.ndarray:
         """Log odds of another floor above this one."""
         if not self.rule:
-            return np.zeros(len(height))
+            return np.zeros(np.broadcast(floor, height).shape)
         here, above = (self.rule.more_than(n, height, other) for n in (floor - 1, floor))
         return np.log(above / (here - above))
 

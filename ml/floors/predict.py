@@ -1,6 +1,5 @@
 """Floors for a whole city, each building by a model that never saw its record."""
 
-from collections.abc import Callable, Iterable, Iterator
 from itertools import starmap
 from typing import Any
 
@@ -11,6 +10,7 @@ from ml.floors.inputs import is_other, main_height
 from ml.floors.model import FloorModel
 from ml.floors.rule import HeightRule
 from ml.floors.summary import chance_of, interval, likeliest, record_doubt, unrounded
+from ml.parallel import Map
 
 FOLDS = 5
 ALL_RECORDS = 0  # the model for buildings without a record; the folds count from 1
@@ -19,7 +19,6 @@ MOST_RECORDS = 200_000  # that one model learns from
 TALLEST_SHARE = 0.01  # of those are the tallest buildings, which a draw would mostly miss
 
 Models = dict[tuple[int, bool], FloorModel]  # by model number, and whether it needs a height
-Map = Callable[[Callable[..., Any], Iterable[tuple[Any, ...]]], Iterator[Any]]  # as starmap
 
 
 def fit_models(
@@ -59,12 +58,7 @@ def predict_floors(
 ) -> pd.DataFrame:
     """A row a building, in the same order. All NaN where there is nothing to go on."""
     height = main_height(features)
-    batches = []
-    for (number, with_height), each in models.items():
-        rows = np.flatnonzero((model == number) & (np.isnan(height) != with_height))
-        rows = rows[np.argsort(height[rows], kind="stable")]  # so that few batches hold a tower
-        if each.method:
-            batches += [(each, rows[i : i + BATCH]) for i in range(0, len(rows), BATCH)]
+    batches = batches_by_model(models, model, height)
     tasks = ((each, features.iloc[rows], recorded[rows]) for each, rows in batches)
     parts = [
         part.set_axis(rows)
@@ -79,14 +73,31 @@ def predict_floors(
     )
 
 
-def predict_batch(model: FloorModel, features: pd.DataFrame, recorded: np.ndarray) -> pd.DataFrame:
+def batches_by_model(
+    models: Models, model: np.ndarray, height: np.ndarray
+) -> list[tuple[FloorModel, np.ndarray]]:
+    """Each model with some rows that it is to predict. Rows that none can predict are left out."""
+    batches = []
+    for (number, with_height), each in models.items():
+        rows = np.flatnonzero((model == number) & (np.isnan(height) != with_height))
+        rows = rows[np.argsort(height[rows], kind="stable")]  # so that few batches hold a tower
+        if each.method:
+            batches += [(each, rows[i : i + BATCH]) for i in range(0, len(rows), BATCH)]
+    return batches
+
+
+def estimate(model: FloorModel, features: pd.DataFrame) -> tuple[np.ndarray, ...]:
+    """The floors, the same unrounded, and the probability of each count."""
     chances = model.probabilities(features)
     if model.rule and not model.trees:
         exact = model.rule.exact(main_height(features))
-        floors = np.round(exact).astype(np.int64)
-    else:
-        floors = likeliest(chances)
-        exact = unrounded(chances, floors)
+        return np.round(exact).astype(np.int64), exact, chances
+    floors = likeliest(chances)
+    return floors, unrounded(chances, floors), chances
+
+
+def predict_batch(model: FloorModel, features: pd.DataFrame, recorded: np.ndarray) -> pd.DataFrame:
+    floors, exact, chances = estimate(model, features)
     low, high = interval(chances, floors)
     return pd.DataFrame(
         {

@@ -45,9 +45,7 @@ class HeightRule:
     def exact(self, height: np.ndarray) -> np.ndarray:
         return np.clip((height - self.roof) / self.storey, 1, MOST_FLOORS)
 
-    def more_than(
-        self, count: np.ndarray | int, height: np.ndarray, is_other: np.ndarray
-    ) -> np.ndarray:
+    def more_than(self, count: np.ndarray, height: np.ndarray, is_other: np.ndarray) -> np.ndarray:
         """The probability of more than `count` floors."""
         centre = self.exact(height)
         scale = 0.4 + centre / 16

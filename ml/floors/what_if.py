@@ -1,12 +1,10 @@
 """Predict buildings as they would be with other features."""
 
-from itertools import starmap
-
 import numpy as np
 import pandas as pd
 
 from ml.floors.inputs import HEIGHTS, main_height, numbers
-from ml.floors.predict import ALL_RECORDS, Models, predict_floors
+from ml.floors.predict import ALL_RECORDS, Models, batches_by_model, estimate
 
 
 def what_if(models: Models, stored: pd.DataFrame, changes: pd.DataFrame) -> np.ndarray:
@@ -23,12 +21,11 @@ def what_if(models: Models, stored: pd.DataFrame, changes: pd.DataFrame) -> np.n
         changed[name] = np.where(before == after, before + lift, after)
 
     model = np.nan_to_num(numbers(stored, "model"), nan=ALL_RECORDS).astype(np.int64)
-    has_height = ~np.isnan(main_height(changed))
+    height = main_height(changed)
+    has_height = ~np.isnan(height)
     was_fitted = [key in models for key in zip(model.tolist(), has_height.tolist(), strict=True)]
-    model = np.where(was_fitted, model, ALL_RECORDS)
-    no_records = np.full(len(changed), np.nan)
-    floors = predict_floors(models, changed, no_records, model, starmap)["floors"].to_numpy(float)
-    is_building = (has_height | (numbers(changed, "area") > 0)) & ~(
-        numbers(changed, "height_p70") <= 0
-    )
-    return np.where(is_building, floors, np.nan)
+    floors = np.full(len(changed), np.nan)
+    for each, rows in batches_by_model(models, np.where(was_fitted, model, ALL_RECORDS), height):
+        floors[rows] = estimate(each, changed.iloc[rows])[0]
+    has_size = has_height | (numbers(changed, "area") > 0)
+    return np.where(has_size & ~(numbers(changed, "height_p70") <= 0), floors, np.nan)

@@ -17,7 +17,7 @@ SPACING_RANK = 8  # the distance to this many footprints tells town from country
 OVERHANG = 3.0  # m that balconies and canopies reach beyond a footprint
 GAP_DISC = 4.0  # m of radius: too large for the gap that a narrow house leaves in a row
 SAMPLES = 200  # at most so many places on a roof are tested
-SETTING = (
+SURROUNDINGS = (
     "walled_share",
     "overhang_share",
     "covered_share",
@@ -41,8 +41,8 @@ def whole_structures(pieces: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     }
 
 
-def settings(shapes: np.ndarray, footprints: np.ndarray) -> dict[str, np.ndarray]:
-    """Each structure's width and SETTING, given the footprints within REACH of them."""
+def measure_surroundings(shapes: np.ndarray, footprints: np.ndarray) -> dict[str, np.ndarray]:
+    """Each structure's width and SURROUNDINGS, given the footprints within REACH of them."""
     # Smoothed, or the steps of a slanted outline would make it narrower than it is.
     smooth = shapely.buffer(shapely.buffer(shapes, 1, quad_segs=2), -1, quad_segs=2)
     width = 2 * shapely.length(shapely.maximum_inscribed_circle(smooth, 0.05))
@@ -50,14 +50,14 @@ def settings(shapes: np.ndarray, footprints: np.ndarray) -> dict[str, np.ndarray
         shapely.STRtree(footprints),
         shapely.get_coordinates(shapely.centroid(footprints)),
     )
-    rows = np.array([_setting(shape, tree, centres) for shape in shapes], dtype=float)
-    return {"width": width} | dict(zip(SETTING, rows.T, strict=True))
+    rows = np.array([_surroundings(shape, tree, centres) for shape in shapes], dtype=float)
+    return {"width": width} | dict(zip(SURROUNDINGS, rows.T, strict=True))
 
 
-def _setting(
+def _surroundings(
     shape: shapely.Geometry, footprints: shapely.STRtree, centres: np.ndarray
 ) -> tuple[float, ...]:
-    """The values of SETTING."""
+    """The values of SURROUNDINGS."""
     centres = centres[footprints.query(_box(shape, WIDEST_DISC))]
     if not len(centres):
         return 0, 0, 0, 0, 360

@@ -16,8 +16,7 @@ WELD = 0.02  # m: corners nearer than this are one
 
 def voxel_volume(faces: Faces, building: int) -> float:
     """NaN if the faces enclose nothing."""
-    first, end = np.searchsorted(faces.building, [building, building + 1])
-    low, high = faces.low[first:end].min(axis=0), faces.high[first:end].max(axis=0)
+    first, end, low, high = _extent(faces, building)
     if (high - low).min() < WELD:
         return np.nan
     gridded, shape, voxel = _in_voxels(faces, first, end, low, high)
@@ -41,12 +40,17 @@ def voxel_volume(faces: Faces, building: int) -> float:
 
 def overlap_volume(faces: Faces, building: int) -> float:
     """What the sum of a sound building's parts counts more than once."""
-    first, end = np.searchsorted(faces.building, [building, building + 1])
-    low, high = faces.low[first:end].min(axis=0), faces.high[first:end].max(axis=0)
+    first, end, low, high = _extent(faces, building)
     # Off round numbers, or voxels' centres could lie in the very face that two parts share.
     gridded, shape, voxel = _in_voxels(faces, first, end, low - WELD / np.pi, high + WELD / np.e)
     parts = np.abs(windings(gridded, np.arange(end - first), shape, 2)[:-1])
     return float((parts[parts > 1] - 1).sum() * voxel.prod())
+
+
+def _extent(faces: Faces, building: int) -> tuple[int, int, np.ndarray, np.ndarray]:
+    """Where a building's faces begin and end, and the corners of their box."""
+    first, end = np.searchsorted(faces.building, [building, building + 1])
+    return first, end, faces.low[first:end].min(axis=0), faces.high[first:end].max(axis=0)
 
 
 def _in_voxels(

@@ -7,17 +7,20 @@ SVD, and BFGS learns from there how much further to go.
 
 import numpy as np
 
+from ml.objects.kernels import inline, kernel
 from ml.objects.lanes import WIDTH, gather, load, splat, store, total
-from ml.objects.nearest import inner, kernel, nearest, rough_hint
+from ml.objects.nearest import nearest, rough_hint
 from ml.objects.pyramids import LEAF, WEIGHT, X, Y, Z
 
-# Rows of the scratch matrix, after the six of the inverse Hessian.
+# Rows of the scratch matrix, after the six of the inverse Hessian: the scale of a plain ICP step;
+# the gradient at the best pose, and at the one just tried; the next step; the change of gradient
+# over the last step; and that change times the inverse Hessian.
 PLAIN, SLOPE, NEW_SLOPE, STEP, CHANGE, PRODUCT, SCRATCH_ROWS = range(6, 13)
 LEAST_CURVATURE = 0.4  # of that expected: limits how fast steps grow
 BOLD = 3.0  # the first step, in plain steps: points slide along a surface, so those fall short
 
 
-@inner
+@inline
 def _match(
     leaves: np.ndarray, source: np.ndarray, target: np.ndarray, pose: np.ndarray,
     hints: np.ndarray, is_first: bool, scratch: np.ndarray,
@@ -51,7 +54,7 @@ def _match(
     return total(squared)
 
 
-@inner
+@inline
 def _move(pose: np.ndarray, step: np.ndarray, moved: np.ndarray) -> None:
     """Take a step. Cayley's formula keeps the turn an exact rotation, whatever its size."""
     a, b, c = step[3] / 2, step[4] / 2, step[5] / 2
@@ -65,7 +68,7 @@ def _move(pose: np.ndarray, step: np.ndarray, moved: np.ndarray) -> None:
         moved[k, 3] = pose[k, 3] + x * step[0] + y * step[1] + z * step[2]
 
 
-@inner
+@inline
 def _learn(scratch: np.ndarray) -> None:
     """Update the inverse Hessian from the last step: BFGS, with Powell's damping."""
     expected = met = 0.0

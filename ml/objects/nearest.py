@@ -3,21 +3,15 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 
+from ml.objects.kernels import inline
 from ml.objects.lanes import WIDTH, any_less, gather, if_less, item, splat
 from ml.objects.pyramids import BOX, BRANCH, BRANCH_BOX, LEAF, X, Y, Z
-
-# Kernels allocate nothing, and counting references to their arrays would cost more than they do.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-entry = njit(cache=True, **_OPTIONS)
-kernel = njit(no_cpython_wrapper=True, **_OPTIONS)
-inner = njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
 
 SCAN_ALL = 4 * LEAF  # in a level as small as this, boxes save nothing
 
 
-@inner
+@inline
 def _to_box(leaves: np.ndarray, box: int, x: Any, y: Any, z: Any) -> Any:
     """Squared distances to a box."""
     squared = splat(0)
@@ -29,13 +23,13 @@ def _to_box(leaves: np.ndarray, box: int, x: Any, y: Any, z: Any) -> Any:
     return squared
 
 
-@inner
+@inline
 def _to_point(leaves: np.ndarray, at: int, x: Any, y: Any, z: Any) -> Any:
     dx, dy, dz = x - item(leaves, at + X), y - item(leaves, at + Y), z - item(leaves, at + Z)
     return dx * dx + dy * dy + dz * dz
 
 
-@inner
+@inline
 def nearest(leaves: np.ndarray, start: int, end: int, x: Any, y: Any, z: Any, hint: Any) -> Any:
     """Each point's nearest in a level, as an offset from `start`.
 
@@ -64,7 +58,7 @@ def nearest(leaves: np.ndarray, start: int, end: int, x: Any, y: Any, z: Any, hi
     return found
 
 
-@inner
+@inline
 def rough_hint(leaves: np.ndarray, start: int, end: int, x: Any, y: Any, z: Any) -> Any:
     """The nearest of at most 64 points spread over a level."""
     found, least = splat(0), splat(np.inf)

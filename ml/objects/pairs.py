@@ -1,14 +1,13 @@
 """Register many pairs of clouds, in tasks that each hold a few of the clouds."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from itertools import starmap
 from typing import Any
 
 import numpy as np
 
 from ml.objects.registration import register
-
-Run = Callable[[Callable[..., Any], Iterable[tuple[Any, ...]]], Iterator[Any]]
+from ml.parallel import Map
 
 BLOCK_POINTS = 250_000  # a task holds the clouds of two blocks
 CLOUD_POINTS = 300  # what a cloud costs besides its points, in points
@@ -19,7 +18,7 @@ TASKS_A_WORKER = 4
 def compare_pairs(
     clouds: Sequence[np.ndarray],
     pairs: np.ndarray,
-    run: Run = starmap,
+    run: Map = starmap,
     workers: int = 1,
     upright: bool = False,
 ) -> tuple[np.ndarray, np.ndarray]:

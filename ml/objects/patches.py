@@ -19,6 +19,7 @@ LEAST_SHADOW = 0.3  # share of the bridges between two patches that must pass ov
 POROSITY_STEP = 0.15  # patches that differ more are of different stuff, such as metal and leaves
 HEIGHT_STEP = 1500  # mm: a low patch is no part of one this much higher
 OVERHEAD = 3000  # mm: slanting pulses reach the ground below anything higher
+COLUMN_BITS = 9  # columns of 512 mm suit a search as wide as GAP
 ROUNDS = 2  # of joining: crumbs to pieces, then pieces to each other
 
 
@@ -64,14 +65,14 @@ def _bridges(pieces: Supervoxels, patch: np.ndarray, ground: np.ndarray) -> Brid
     centre, radius = pieces.centre, pieces.radius
     rising = stable_order(centre[:, 2])
     reach = GAP + radius[rising]
-    pairs = near_pairs(file_by_column(centre[rising], 9), reach, patch[rising])
+    pairs = near_pairs(file_by_column(centre[rising], COLUMN_BITS), reach, patch[rising])
     a, b = rising[pairs[:, 0]], rising[pairs[:, 1]]
 
     low = np.flatnonzero(centre[a, 2] < OVERHEAD)
     ends = centre.take(a[low], axis=0), centre.take(b[low], axis=0)
     berth = (BERTH * pieces.spacing[a[low]]).astype(np.int64)
     shadowed = np.ones(len(a), dtype=bool)
-    shadowed[low] = ~passes_over(file_by_column(ground, 9), *ends, berth)
+    shadowed[low] = ~passes_over(file_by_column(ground, COLUMN_BITS), *ends, berth)
 
     # Whole weights add up to the same in any order.
     closeness = 1e6 / np.maximum(pairs[:, 2], radius[a] ** 2)

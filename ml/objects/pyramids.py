@@ -72,7 +72,10 @@ def _framed(cloud: np.ndarray, upright: bool) -> tuple[np.ndarray, np.ndarray, n
 
 @njit(cache=True, nogil=True)
 def _sort_into_cells(points: np.ndarray, stack: np.ndarray) -> None:
-    """Reorder points as a k-d tree whose cuts fall between leaves and between branches."""
+    """Reorder points as a k-d tree whose cuts fall between leaves and between branches.
+
+    `stack` has room for the start and end of each run that is still to be cut.
+    """
     stack[0, 0], stack[0, 1], depth = 0, len(points), 1
     while depth:
         depth -= 1

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ml.objects.icp import PLAIN, descend
+from ml.objects.kernels import entry, kernel
 from ml.objects.lanes import WIDTH
-from ml.objects.nearest import entry, kernel
 from ml.objects.pyramids import FULL, LEAF
 
 # One round. The best `keep` distinct poses of the round before go on, if within `margin` times

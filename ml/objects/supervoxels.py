@@ -15,6 +15,7 @@ VOXEL = 125  # mm; it divides a metre, so voxels keep to the map's grid
 FINEST_SPACING = 150  # mm: voxels thin a denser scan to about this
 TOUCH = 2.2  # spacings between adjacent voxels
 RADIUS = 2.0  # spacings from a seed
+COLUMN_BITS = 8  # columns of 256 mm suit a search for adjacent voxels
 
 
 class Supervoxels(NamedTuple):
@@ -45,7 +46,7 @@ def find_supervoxels(xyh: np.ndarray, spacing: np.ndarray, last_return: np.ndarr
     step = np.maximum(voxel_spacing, FINEST_SPACING)
 
     reach = (TOUCH * step).astype(np.int64)
-    pairs = near_pairs(file_by_column(centre, 8), reach, rank)
+    pairs = near_pairs(file_by_column(centre, COLUMN_BITS), reach, rank)
     seed = _grow(pairs, centre, RADIUS * step)
     is_seed = seed == np.arange(len(seed))
     label = (np.cumsum(is_seed) - 1)[seed]
@@ -79,7 +80,8 @@ def _adjacency(pairs: np.ndarray, label: np.ndarray, height: np.ndarray) -> np.n
 def _grow(pairs: np.ndarray, xyh: np.ndarray, radius: np.ndarray) -> np.ndarray:
     """A voxel takes the seed of its nearest higher neighbour, or is one if that is too far off."""
     seed = np.arange(len(xyh))
-    nearest = seed + (1 << 62)  # squared distance, then the neighbour
+    # The squared distance in the high half, and the neighbour in the low: at first, itself.
+    nearest = seed + (1 << 62)
     for k in range(len(pairs)):
         a = pairs[k, 0]
         nearest[a] = min(nearest[a], np.int64(pairs[k, 2]) << 32 | pairs[k, 1])

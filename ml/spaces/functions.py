@@ -12,7 +12,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
-from ml.spaces.scaling import Columns
+from ml.spaces.scaling import Columns, typical_if_unknown
 
 PLAIN = (
     *("area", "width", "elongation", "height", "floor_level"),
@@ -50,9 +50,7 @@ def describe(features: Columns, places: np.ndarray) -> Rooms:
 
 
 def _standard(columns: np.ndarray) -> np.ndarray:
-    """An unknown value is taken to be typical."""
-    known = np.ma.masked_invalid(columns)
-    filled = np.where(known.mask, np.ma.median(known, axis=0).filled(0), columns)
+    filled = typical_if_unknown(columns)
     return (filled - filled.mean(axis=0)) / np.maximum(filled.std(axis=0), LEAST_SPREAD)
 
 

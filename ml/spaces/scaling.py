@@ -48,7 +48,12 @@ def room_traits(f: Columns) -> Columns:
 
 
 def room_points(features: Columns) -> np.ndarray:
-    """The weighted traits side by side. An unknown one is taken to be typical."""
+    """The weighted traits side by side."""
     traits = [WEIGHTS[name] * values for name, values in room_traits(features).items()]
-    points = np.ma.masked_invalid(np.column_stack(traits))
-    return np.where(points.mask, np.ma.median(points, axis=0).filled(0), points.data)
+    return typical_if_unknown(np.column_stack(traits))
+
+
+def typical_if_unknown(columns: np.ndarray) -> np.ndarray:
+    """A gap becomes its column's median, or 0 if the whole column is unknown."""
+    known = np.ma.masked_invalid(columns)
+    return np.where(known.mask, np.ma.median(known, axis=0).filled(0), columns)

@@ -9,7 +9,7 @@ import pytest
 import shapely
 
 from citytwin import Twin
-from ml.geometry.structures import settings, whole_structures
+from ml.geometry.structures import measure_surroundings, whole_structures
 from tests.files import X, Y, box, column, rows, scene, write_footprints, write_scan
 from transforms.cell_work import Job
 from transforms.cells import Cell
@@ -146,7 +146,7 @@ def surveyed(points, cells):
     counts, pieces = (pa.concat_tables(each).to_pandas() for each in zip(*results, strict=True))
     pieces = {name: values.to_numpy() for name, values in pieces.items()}
     roofs = whole_structures(pieces | {"shape": shapely.from_wkb(pieces["wkb"])})["shape"]
-    found = settings(roofs, shapes)
+    found = measure_surroundings(roofs, shapes)
     kept = (found["covered_share"] > 0.5) & (found["width"] >= 3.5)
     return roofs[kept].tolist(), counts.groupby("building_id")["open_squares"].sum()
 
@@ -183,10 +183,14 @@ def test_the_barn_is_found_at_any_density_but_no_tree_or_lorry(density, has_buil
     ],
 )
 def test_the_covered_area_is_no_convex_hull(corners, is_covered):
-    found = settings(np.array([box(100, 100)]), np.array([box(*corner) for corner in corners]))
+    found = measure_surroundings(
+        np.array([box(100, 100)]), np.array([box(*corner) for corner in corners])
+    )
     assert found["covered_share"].tolist() == [is_covered]
 
 
 def test_a_canopy_overhangs_and_a_house_as_narrow_fills_a_gap():
-    found = settings(np.array([box(0, -3, 10, 3), box(10, 0, 3, 10)]), np.array([box(), box(13)]))
+    found = measure_surroundings(
+        np.array([box(0, -3, 10, 3), box(10, 0, 3, 10)]), np.array([box(), box(13)])
+    )
     assert found["overhang_share"][0] > 0.9 and found["overhang_share"][1] < 0.2

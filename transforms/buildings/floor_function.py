@@ -10,7 +10,7 @@ from duckdb import DuckDBPyConnection
 
 from ml.floors.inputs import EXTRA, HEIGHTS, numbers
 from ml.floors.what_if import what_if
-from transforms.buildings.floor_inputs import read_inputs, read_models
+from transforms.buildings.floor_inputs import read_frame, read_inputs, read_models
 from transforms.functions import registered
 from warehouse.errors import CitytwinError
 from warehouse.loading.ids import id_keys
@@ -22,18 +22,23 @@ USAGE = (
     "predict_floors({'height_p70': 12, 'area': 90})."
 )
 TALLEST = 1000  # m
+AS_BUILT = (
+    "SELECT building_id, floors FROM floor_predictions SEMI JOIN buildings USING (building_id)"
+)
 
 
 @contextmanager
 def floor_function(con: DuckDBPyConnection) -> Iterator[None]:
     models = read_models(con)
-    stored = read_inputs(con)
-    stored.index = pd.Index(id_keys(pa.array(stored.pop("building_id"), pa.string())).to_pylist())
+    stored = _by_id_key(read_inputs(con))
+    built = _by_id_key(read_frame(con, AS_BUILT))["floors"]
 
     def predict_floors(*arguments: pa.ChunkedArray) -> pa.Array:
         changes = _changes(arguments, stored)
         ids = changes.pop("building_id") if "building_id" in changes else [None] * len(changes)
         keys = id_keys(pa.array(ids, pa.string(), from_pandas=True)).to_pylist()
+        if changes.columns.empty:  # the build has answered that
+            return pa.array(built.reindex(keys), pa.int32())
         rows = stored.reindex(keys).reset_index(drop=True)
         floors = what_if(models, rows, changes)
         no_such_building = pd.notna(np.asarray(ids)) & rows["model"].isna().to_numpy()
@@ -41,6 +46,11 @@ def floor_function(con: DuckDBPyConnection) -> Iterator[None]:
 
     with registered(con, predict_floors, "INTEGER"):
         yield
+
+
+def _by_id_key(rows: pd.DataFrame) -> pd.DataFrame:
+    keys = id_keys(pa.array(rows.pop("building_id"), pa.string()))
+    return rows.set_axis(keys.to_pylist())
 
 
 def _changes(arguments: tuple[pa.ChunkedArray, ...], stored: pd.DataFrame) -> pd.DataFrame:
@@ -61,10 +71,8 @@ def _changes(arguments: tuple[pa.ChunkedArray, ...], stored: pd.DataFrame) -> pd
     names = {name.removeprefix(EXTRA).lower(): name for name in features}
     names |= {"height": "height_p70", "building_id": "building_id"}
     # Whole rows of building_features are welcome, with the columns that the model does not use.
-    if unknown := {n.lower() for n in columns} - {
-        *names,
-        *declared_tables()["building_features"].columns,
-    }:
+    welcome = {*names, *declared_tables()["building_features"].columns}
+    if unknown := {name.lower() for name in columns} - welcome:
         raise CitytwinError(
             f"predict_floors knows no {listed(sorted(unknown))}. It takes: {listed(names)}."
         )

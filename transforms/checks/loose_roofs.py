@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import shapely
 
-from ml.geometry.structures import REACH, settings, whole_structures
+from ml.geometry.structures import REACH, measure_surroundings, whole_structures
 from transforms.arrays import append_shapes, as_columns, shape_rows
 from transforms.footprints import Footprints, shapes_of
 from transforms.step import Build
@@ -34,4 +34,4 @@ def run(build: Build) -> None:
 
 def place_roofs(roofs: dict[str, np.ndarray], footprints: pa.Table) -> pa.Table:
     """A pure task."""
-    return shape_rows(roofs | settings(roofs["shape"], shapes_of(footprints)))
+    return shape_rows(roofs | measure_surroundings(roofs["shape"], shapes_of(footprints)))

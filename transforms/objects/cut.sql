@@ -1,4 +1,5 @@
 -- One row an object of a hierarchy: its group at a cut, numbered from 1, the largest first.
+-- The names in braces are filled in by objects.py.
 WITH runs AS (
     SELECT object_id, sum((joins_at <= {cut}) IS NOT true) OVER (ORDER BY position) AS run
     FROM {hierarchy}

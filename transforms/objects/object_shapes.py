@@ -19,6 +19,7 @@ from warehouse.schema import create_table
 from warehouse.sql import scalar
 
 MEASURES = ("ground_z", "height", "length", "width", "point_count", "spacing")
+WITH_GEOMETRY = "* REPLACE (ST_GeomFromWKB(geom) AS geom)"
 LEFT_OUT = {
     segment.TOO_LARGE: (
         "thing",
@@ -52,13 +53,7 @@ def run(build: Build) -> None:
     for place, (job, found) in enumerate(work.run("Finding objects", segment_cell)):
         work.count(job, found.left_out)
         if found.shapes:
-            _stage(
-                build,
-                "found_shapes",
-                "* REPLACE (ST_GeomFromWKB(geom) AS geom)",
-                found.shapes,
-                place,
-            )
+            _stage(build, "found_shapes", WITH_GEOMETRY, found.shapes, place)
             _stage(build, "found_points", "*", found.points, place)
     with small_cache(con):
         _number(build)

@@ -20,6 +20,7 @@ WITH rooms AS (
             NULL
         ) AS floor_level,
         -- No rectangle is as compact as a round room, which gets the square of its area.
+        -- The last term keeps a NULL, which least() and greatest() would pass over.
         least(sqrt(area), (perimeter - sqrt(greatest(perimeter ^ 2 - 16 * area, 0))) / 4)
             + 0 * area * perimeter AS raw_width
     FROM storeys

@@ -1,4 +1,5 @@
--- Where a room or an element has no geometry, the file's boundaries say what touches.
+-- One more row a contact, and a pair of rooms, that only the file's boundaries tell of: those
+-- where a room or an element has no geometry.
 CREATE OR REPLACE TEMP TABLE stated AS
 WITH shapeless AS (
     SELECT model, global_id FROM doors WHERE axis IS NULL

@@ -5,11 +5,11 @@ from dataclasses import replace
 import pandas as pd
 
 from ml.floors.inputs import ALIKE
-from ml.floors.predict import Map
 from ml.floors.study.held_out import Predictions, Settings, ours_on_fold
 from ml.floors.study.paper_features import GROUPS, usable
 from ml.floors.study.regressors import BOOSTING, regressor_on_fold
 from ml.floors.study.trial import Trial
+from ml.parallel import Map
 
 # The floor model's further inputs, which would stand in for the group that they come from.
 DERIVED = {"cadastral": ("use",), "2D": ("width", "length", "convexity"), "LoD1": ALIKE}

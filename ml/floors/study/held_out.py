@@ -8,9 +8,10 @@ import pandas as pd
 
 from ml.floors.inputs import is_other, main_height
 from ml.floors.model import FloorModel
-from ml.floors.predict import Map, fit_models, predict_floors
+from ml.floors.predict import fit_models, predict_floors
 from ml.floors.rule import FEWEST_RECORDS, PAPER_STOREY, STOREYS, HeightRule
 from ml.floors.study.trial import NEVER, Trial
+from ml.parallel import Map
 
 OURS, FITTED_RULE, PAPER_RULE = "citytwin", "fitted rule", f"{PAPER_STOREY} m rule"
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ml.floors.predict import Map
 from ml.floors.study.held_out import Predictions, rounded
 from ml.floors.study.paper_features import as_numbers, usable
 from ml.floors.study.trial import Trial
+from ml.parallel import Map
 
 FOREST, BOOSTING, SVR = REGRESSORS = ("random forest", "gradient boosting", "linear SVR")
 

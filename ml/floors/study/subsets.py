@@ -2,13 +2,13 @@
 
 import pandas as pd
 
-from ml.floors.predict import Map
 from ml.floors.study.collinearity import variance_inflation, ward_clusters
 from ml.floors.study.held_out import Predictions
 from ml.floors.study.paper_features import as_numbers, usable
 from ml.floors.study.ranking import INFORMATION, PEARSON, rank_features
 from ml.floors.study.regressors import BOOSTING, regressor_on_fold
 from ml.floors.study.trial import Trial
+from ml.parallel import Map
 
 SIZE = 10
 CHOSEN_BY = (PEARSON, INFORMATION, BOOSTING)

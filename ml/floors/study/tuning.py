@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ml.floors.predict import Map
 from ml.floors.study.held_out import Settings, fit_ours, predict_ours
 from ml.floors.study.trial import Trial
+from ml.parallel import Map
 
 GRID: dict[str, Sequence[float]] = {
     "num_iterations": (150, 300, 500, 850),

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from ml.floors.model import FEWEST_RECORDS
-from ml.floors.predict import Map
 from ml.floors.study import ablation, errors, subsets, tuning
 from ml.floors.study.held_out import (
     FITTED_RULE,
@@ -22,6 +21,7 @@ from ml.floors.study.ranking import rank_features
 from ml.floors.study.regressors import BOOSTING, compare_regressors
 from ml.floors.study.scores import compared, scores
 from ml.floors.study.trial import NEVER, Trial
+from ml.parallel import Map
 from transforms.buildings.evaluation.store import TUNING, Tables
 from warehouse.errors import CitytwinError
 from warehouse.messages import counted, listed
