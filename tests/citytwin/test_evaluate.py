@@ -1,14 +1,21 @@
 import json
 import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
 import citytwin
+from citytwin.cli import app
+from citytwin.evaluate import evaluate_floors
+from ml.floors import model
 from ml.floors.study import tuning
-from tests.files import box, column, rows, run, write_footprints, write_text
+from tests.files import box, column, rows, write_footprints, write_text
 from transforms.buildings.evaluation import studies
+from warehouse.connection import transaction
 from warehouse.errors import CitytwinError
+from warehouse.messages import no_progress
 
 
 def build_town(twin, folder, count, **columns):
@@ -21,8 +28,16 @@ def build_town(twin, folder, count, **columns):
     twin.build()
 
 
+@pytest.fixture(scope="module", autouse=True)
+def few_trees():
+    """Hundreds of models are trained here, and the height alone tells these houses' floors."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(model.SETTINGS, "num_iterations", 3)
+        yield
+
+
 @pytest.fixture(scope="module")
-def built(tmp_path_factory):
+def built(tmp_path_factory, few_trees):
     folder = tmp_path_factory.mktemp("evaluate")
     build_town(citytwin.open(folder / "rows.duckdb"), folder, 100)
     return folder / "rows.duckdb"
@@ -31,6 +46,13 @@ def built(tmp_path_factory):
 @pytest.fixture
 def houses(built, tmp_path):
     return citytwin.open(shutil.copy(built, tmp_path))
+
+
+@pytest.fixture(scope="module")
+def con(built, tmp_path_factory):
+    """One connection for the many ways to call it: each new one loads the spatial extension."""
+    with transaction(Path(shutil.copy(built, tmp_path_factory.mktemp("shared")))) as con:
+        yield con
 
 
 def test_the_default_holds_out_whole_districts_and_scores_the_rules_too(houses):
@@ -50,22 +72,28 @@ def test_the_default_holds_out_whole_districts_and_scores_the_rules_too(houses):
     assert all(column(houses, f"SELECT count(*) > 0 FROM {name}")[0] for name in report.tables)
 
 
-def test_each_protocol_replaces_only_its_own_rows(houses):
-    for protocol in ("districts", "paper", "paper"):
-        houses.evaluate("floors", protocol=protocol)
+def test_the_command_prints_its_scores_and_another_protocol_leaves_them(houses):
+    printed = CliRunner().invoke(app, ["evaluate", str(houses.path), "floors"]).stdout
+    assert "protocol 'districts'" in printed
+    assert "2.65 m rule 80 25.0% 0.75 0.87 1" in " ".join(printed.split())
+    assert "Stored in floor_scores, floor_held_out" in printed
+    for _ in range(2):
+        houses.evaluate("floors", protocol="paper")
     counts = "SELECT protocol, count(*) FROM {} GROUP BY 1 ORDER BY 1"
     assert rows(houses, counts.format("floor_held_out")) == [("districts", 100), ("paper", 20)]
     assert rows(houses, counts.format("floor_evaluations")) == [("districts", 1), ("paper", 1)]
 
 
 @pytest.mark.parametrize("name", ["folds.csv", "folds.xlsx", "folds.parquet"])
-def test_given_folds_select_the_rows_and_unmatched_ones_are_counted(houses, tmp_path, name):
+def test_given_folds_select_the_rows_and_unmatched_ones_are_counted(con, tmp_path, name):
     given = pd.DataFrame({"ID": [*range(1, 31), 777], "Fold": ["west"] * 10 + ["east"] * 21})
     write = {"csv": given.to_csv, "xlsx": given.to_excel, "parquet": given.to_parquet}
     write[name.partition(".")[2]](tmp_path / name, index=False)
-    assert "1 row with no such building" in repr(houses.evaluate("floors", folds=tmp_path / name))
+    assert "1 row with no such building" in repr(
+        evaluate_floors(con, no_progress, folds=tmp_path / name)
+    )
     held_out = "SELECT fold, count(*), min(building_id) FROM floor_held_out GROUP BY 1 ORDER BY 1"
-    assert rows(houses, held_out) == [("east", 20, "011"), ("west", 10, "001")]
+    assert con.sql(held_out).fetchall() == [("east", 20, "011"), ("west", 10, "001")]
 
 
 @pytest.mark.parametrize(
@@ -80,9 +108,9 @@ def test_given_folds_select_the_rows_and_unmatched_ones_are_counted(houses, tmp_
     ],
     ids=["no fold", "no id", "twice", "empty", "unmatched", "one fold"],
 )
-def test_a_wrong_folds_file_says_what_to_fix(houses, tmp_path, text, message):
+def test_a_wrong_folds_file_says_what_to_fix(con, tmp_path, text, message):
     with pytest.raises(CitytwinError, match=message):
-        houses.evaluate("floors", folds=write_text(tmp_path / "folds.csv", text))
+        evaluate_floors(con, no_progress, folds=write_text(tmp_path / "folds.csv", text))
 
 
 @pytest.mark.parametrize(
@@ -150,10 +178,3 @@ def test_the_winner_of_tuning_is_used_from_then_on(houses, monkeypatch):
     houses.build()
     [definition] = column(houses, "SELECT definition FROM floor_models WHERE model = 0")
     assert "[num_iterations: 7]" in definition
-
-
-def test_the_command_prints_the_protocol_the_scores_and_the_tables(houses):
-    printed = run("evaluate", houses.path, "floors").stdout
-    assert "protocol 'districts'" in printed
-    assert "2.65 m rule 80 25.0% 0.75 0.87 1" in " ".join(printed.split())
-    assert "Stored in floor_scores, floor_held_out" in printed

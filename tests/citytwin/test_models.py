@@ -1,11 +1,38 @@
 """Explaining a prediction, and carrying a model to another town."""
 
 import json
+import shutil
 
 import pytest
+from typer.testing import CliRunner
 
-from citytwin import CitytwinError
-from tests.files import box, column, rows, run, write_footprints, write_text
+from citytwin import CitytwinError, Twin
+from citytwin.cli import app
+from tests.files import box, column, rows, write_footprints, write_text
+
+
+def printed_by(*arguments):
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def by_year(tmp_path_factory, demo_folder):
+    """Houses of one height, whose year tells their floors; and what their build said."""
+    folder = tmp_path_factory.mktemp("by_year")
+    columns = {"height": [12.0] * 300, "year": [1900, 2000] * 150, "floors": [3, 4] * 150}
+    twin = Twin(folder / "by_year.duckdb")
+    twin.load("buildings", write_footprints(folder / "a.parquet", 300, **columns))
+    Twin(shutil.copy(demo_folder / "town.duckdb", folder)).save_model(folder / "m.json")
+    twin.load("model", folder / "m.json")
+    return twin, str(twin.build())
+
+
+def test_a_town_with_enough_records_trains_its_own_model(by_year):
+    twin, said = by_year
+    assert "m.json is not used" in said
+    assert column(twin, "SELECT DISTINCT method FROM floor_predictions") == ["boosting"]
 
 
 def test_an_explanation_adds_up_and_names_alike_buildings_with_records(town):
@@ -17,17 +44,11 @@ def test_an_explanation_adds_up_and_names_alike_buildings_with_records(town):
     assert why.start + why.effects["floors"].sum() == pytest.approx(exact)
     assert building not in set(why.alike["building_id"])
     assert why.alike["recorded_floors"].median() == 3
-    assert f"{building}: predicted 3" in run("explain", town.path, building).stdout
+    assert f"{building}: predicted 3" in printed_by("explain", town.path, building)
 
 
-def test_the_feature_that_decides_heads_the_explanation(twin, tmp_path):
-    years, floors = [1900, 2000] * 150, [3, 4] * 150
-    path = write_footprints(
-        tmp_path / "a.parquet", 300, height=[12.0] * 300, year=years, floors=floors
-    )
-    twin.load("buildings", path)
-    twin.build()
-    old, new = (twin.explain(building).effects.iloc[0] for building in ("b100", "b101"))
+def test_the_feature_that_decides_heads_the_explanation(by_year):
+    old, new = (by_year[0].explain(building).effects.iloc[0] for building in ("b100", "b101"))
     assert (old.feature, new.feature) == ("year", "year")
     assert new.floors - old.floors == pytest.approx(1, abs=0.2)
 
@@ -48,9 +69,8 @@ def test_explain_says_why_it_cannot(twin, tmp_path):
 def test_a_saved_model_predicts_the_same_in_a_town_without_records(town, tmp_path):
     unrecorded = "SELECT building_id, floors, floors_exact FROM floor_predictions"
     before = rows(town, f"{unrecorded} WHERE recorded_floors IS NULL")
-    assert run("save-model", town.path, tmp_path / "m.json").returncode == 0
+    printed_by("save-model", town.path, tmp_path / "m.json")
     town.load("model", tmp_path / "m.json")
-    assert "is not used" in str(town.build())
     town.load("records", write_text(tmp_path / "r.csv", "id,floors\n0,1\n"), replace=True)
     town.build()
     assert set(before) < set(rows(town, unrecorded))

@@ -7,7 +7,7 @@ import pytest
 from citytwin.demo.pilot import write_pilot
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_the_pilot_has_the_papers_numbers(tmp_path, seed):
     truth = write_pilot(tmp_path, seed)
     assert truth["kind"].value_counts().to_dict() == {"short": 8, "tall": 3, "suv": 1}

@@ -186,8 +186,12 @@ def test_neighbourhoods_keep_their_totals_unless_they_are_partly_loaded(twin, tm
         "cut": (4000, 400, 40, 5),
         "works": (6000, 100, 7, 5),
         "far": (8000, 100, 9, 0),
+        "park": (10_000, 600, 12, 5),
+        "lost tile": (12_000, 600, 60, 5),
+        "crowded": (14_000, 100, 30, 5),
     }
     houses = [(n, x + 20 * i) for n, (x, _, _, count) in areas.items() for i in range(count)]
+    houses += [(name, areas[name][0] + 580) for name in ("park", "lost tile")]  # across the gap
     footprints = write_footprints(
         tmp_path / "b.parquet",
         [box(x + 5, 5) for _, x in houses],
@@ -207,11 +211,14 @@ def test_neighbourhoods_keep_their_totals_unless_they_are_partly_loaded(twin, tm
         (SELECT census_id, sum(residents) AS housed FROM building_population GROUP BY 1)
         USING (census_id) ORDER BY 1"""
     assert rows(twin, query) == [
-        ("cut", "partly loaded", 10, 30),  # two a house, as in the inner one
+        ("crowded", "whole", 30, 0),
+        ("cut", "partly loaded", 16.25, 23.75),  # 52 in the 16 houses of inner, park and crowded
         ("district", "whole", 10, 0),
         ("far", "not loaded", None, 9),
         ("farmland", "whole", 11, 0),
         ("inner", "whole", 10, 0),
+        ("lost tile", "partly loaded", 19.5, 40.5),
+        ("park", "whole", 12, 0),
         ("withheld", "no count", None, None),
         ("works", "no homes", 0, 7),
     ]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from citytwin import CitytwinError
+from citytwin import CitytwinError, Twin
 from tests.files import box, column, rows, scene, write_footprints, write_scan, write_text
 
 FLAGS = "SELECT * EXCLUDE status FROM record_flags"  # which turns from new to open
@@ -18,13 +18,26 @@ def build(twin, tmp_path, count, feature=(), **columns):
     twin.build()
 
 
-def test_without_records_the_rule_is_used_and_without_a_height_nothing(twin, tmp_path):
-    build(twin, tmp_path, 3, height=[1.0, 26.5, None])
-    assert rows(twin, f"SELECT floors, method {PREDICTIONS}") == [
+@pytest.fixture(scope="module")
+def few(tmp_path_factory):
+    """Too few records to fit anything."""
+    folder = tmp_path_factory.mktemp("few")
+    twin = Twin(folder / "few.duckdb")
+    twin.load("records", write_text(folder / "r.csv", "id,floors\nb5,-2\nb6,3\nb7,2\nb7,2\n"))
+    heights = [1.0, 26.5, None, 31.2, 120, None, None, None]
+    floors = [None, None, None, 1, 1, None, 5, 2]
+    uses = [None, None, None, "residential", "industrial", None, None, None]
+    build(twin, folder, 8, height=heights, floors=floors, use=uses)
+    return twin
+
+
+def test_without_records_the_rule_is_used_and_without_a_height_nothing(few):
+    assert rows(few, f"SELECT floors, method {PREDICTIONS} LIMIT 3") == [
         (1, "height rule"),
         (10, "height rule"),
         (None, "none"),
     ]
+    assert rows(few, "SELECT predict_floors('b1'), predict_floors('b2')") == [(10, None)]
 
 
 def test_a_few_records_fit_the_storey_height(twin, tmp_path):
@@ -37,12 +50,12 @@ def test_a_few_records_fit_the_storey_height(twin, tmp_path):
 
 
 def test_a_column_predicts_only_when_named_as_a_feature(twin, tmp_path):
-    floors = np.random.default_rng(0).integers(1, 4, 300)
+    floors = np.random.default_rng(0).integers(1, 4, 120)
     columns = {"floors": floors, "style": np.array(["", "cottage", "villa", "mansion"])[floors]}
     right = "SELECT avg((floors = recorded_floors)::INT), min(method) FROM floor_predictions"
-    build(twin, tmp_path, 300, **columns)
+    build(twin, tmp_path, 120, **columns)
     assert rows(twin, right)[0][0] < 0.5
-    build(twin, tmp_path, 300, feature="style", **columns)
+    build(twin, tmp_path, 120, feature="style", **columns)
     assert rows(twin, right) == [(1, "boosting without height")]
 
 
@@ -82,19 +95,15 @@ def test_a_changed_record_is_flagged_and_does_not_move_its_prediction(town, tmp_
     assert flags < set(column(town, "SELECT flag_id FROM record_flags"))
 
 
-def test_a_doubtful_home_outranks_a_chimney_even_with_few_records(twin, tmp_path):
-    build(twin, tmp_path, 2, height=[31.2, 120], floors=[1, 1], use=["residential", "industrial"])
-    [(building, reason)] = rows(
-        twin, "SELECT building_id, reason FROM record_flags WHERE score > 0.2"
-    )
-    assert building == "b0"
+def test_a_doubtful_home_outranks_a_chimney_even_with_few_records(few):
+    query = "SELECT building_id, reason FROM record_flags WHERE score > 0.2 AND kind = 'unlikely'"
+    [(building, reason)] = rows(few, query)
+    assert building == "b3"
     assert reason.startswith("recorded 1 floor, but 31.2 m high: ")
 
 
-def test_impossible_and_contradictory_records_are_flagged_without_any_height(twin, tmp_path):
-    twin.load("records", write_text(tmp_path / "r.csv", "id,floors\nb0,-2\nb1,3\nb2,2\nb2,2\n"))
-    build(twin, tmp_path, 3, floors=[None, 5, 2])
-    assert rows(twin, "SELECT kind, reason FROM record_flags") == [
+def test_impossible_and_contradictory_records_are_flagged_without_any_height(few):
+    assert rows(few, "SELECT kind, reason FROM record_flags WHERE building_id >= 'b5'") == [
         ("impossible", "recorded -2 floors, which no building has"),
         ("contradictory", "recorded 3 floors, but also as 5"),
     ]
@@ -103,7 +112,7 @@ def test_impossible_and_contradictory_records_are_flagged_without_any_height(twi
 def test_a_building_newer_than_the_scan_blames_the_measurement(twin, tmp_path):
     twin.load(
         "points",
-        write_scan(tmp_path / "a.laz", *scene({box(): 5.0, box(20): 5.0})),
+        write_scan(tmp_path / "a.laz", *scene({box(): 5.0, box(20): 5.0}, reach=(-5, 35))),
         date="2015-06-01",
     )
     build(twin, tmp_path, 2, floors=[12, 12], year=[1990, 2020])

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import shutil
 import struct
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -79,12 +80,24 @@ def small_cells_and_runs():
 
 
 @pytest.fixture(scope="module")
-def stored(tmp_path_factory, small_cells_and_runs):
+def houses(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("houses")
+    citytwin.open(folder / "houses.duckdb").load("buildings", write_houses(folder))
+    return folder / "houses.duckdb"
+
+
+@pytest.fixture
+def twin(houses, tmp_path):
+    """With the houses loaded."""
+    return citytwin.open(shutil.copy(houses, tmp_path))
+
+
+@pytest.fixture(scope="module")
+def stored(tmp_path_factory, houses, small_cells_and_runs):
     """A build from nothing: the tiles, the warehouse, and what it said."""
     folder = tmp_path_factory.mktemp("stored")
     tiles = [write_tile(folder, name) for name in PLACES]
-    twin = citytwin.open(folder / "stored.duckdb")
-    twin.load("buildings", write_houses(folder))
+    twin = citytwin.open(shutil.copy(houses, folder))
     twin.load("points", tiles)
     said, _ = build(twin)
     assert column(twin, "SELECT round(height_p70, 3) FROM scan_heights") == [6] * 4
@@ -96,7 +109,6 @@ def test_linked_and_stored_scans_mix_and_each_run_is_decoded_once(
     twin, tmp_path, stored, monkeypatch
 ):
     tiles, expected, said = stored
-    twin.load("buildings", write_houses(tmp_path))
     twin.load("points", tiles[:3], link=True)
     twin.load("points", tiles[3])
     decoded, decode, submit = Counter(), Run.decode, ThreadPoolExecutor.submit
@@ -118,7 +130,7 @@ def test_changes_are_built_only_where_they_lie_and_equal_a_build_from_nothing(
     twin, tmp_path, stored
 ):
     tiles, expected, said = stored
-    twin.load("buildings", write_houses(tmp_path, width=5))
+    twin.load("buildings", write_houses(tmp_path, width=5), replace=True)
     twin.load("points", write_tile(tmp_path, "a", house=9), tiles[1:])
     build(twin)
     twin.load("points", tiles[1:], replace=True)  # without a, which lent b its ground
@@ -140,9 +152,14 @@ def test_changes_are_built_only_where_they_lie_and_equal_a_build_from_nothing(
     assert column(twin, "SELECT round(height_p70, 3) FROM scan_heights") == [6, 6, 6, 9]
 
 
-def test_force_and_new_code_redo_every_cell_decoding_once_a_step(twin, tmp_path, monkeypatch):
-    twin.load("buildings", write_houses(tmp_path))
-    twin.load("points", write_tile(tmp_path, "a"), link=True)
+def test_a_false_header_loses_no_point_and_force_and_new_code_decode_anew(
+    twin, tmp_path, monkeypatch
+):
+    path = write_tile(tmp_path, "a")
+    with path.open("r+b") as file:
+        file.seek(179)  # its extent
+        file.write(struct.pack("<4d", X + 1, X, Y + 1, Y))
+    twin.load("points", path, link=True)
     decoded, decode = [], Run.decode
     monkeypatch.setattr(Run, "decode", lambda run: decoded.append(run) or decode(run))
     monkeypatch.setattr(decoding, "KEPT_BYTES", 0)
@@ -154,11 +171,12 @@ def test_force_and_new_code_redo_every_cell_decoding_once_a_step(twin, tmp_path,
         monkeypatch.setattr(freshness, "code_digest", lambda: "newer")
         run_steps(con, STEPS, no_progress)
         assert len(decoded) == 7
+    assert column(twin, "SELECT round(height_p70, 3) FROM scan_heights") == [6]
+    assert column(twin, "SELECT xmax FROM sources WHERE kind = 'points'") == [X + 39.8]
 
 
 def test_a_moved_or_changed_file_is_named_and_linking_it_again_mends_it(twin, tmp_path):
     path = write_tile(tmp_path, "a")
-    twin.load("buildings", write_houses(tmp_path))
     twin.load("points", path, link=True)
     build(twin)
     before = points_of(twin)
@@ -181,25 +199,13 @@ def test_a_moved_or_changed_file_is_named_and_linking_it_again_mends_it(twin, tm
             use(twin)
 
 
-def test_a_header_that_lies_about_its_extent_loses_no_point(twin, tmp_path):
-    path = write_tile(tmp_path, "a")
-    with path.open("r+b") as file:
-        file.seek(179)
-        file.write(struct.pack("<4d", X + 1, X, Y + 1, Y))
-    twin.load("buildings", write_houses(tmp_path))
-    twin.load("points", path, link=True)
-    build(twin)
-    assert column(twin, "SELECT round(height_p70, 3) FROM scan_heights") == [6]
-    assert column(twin, "SELECT xmax FROM sources WHERE kind = 'points'") == [X + 39.8]
-
-
 @pytest.mark.parametrize("crs", ["EPSG:28992", "EPSG:2263"])
-def test_any_box_holds_the_same_points_linked_as_stored(twin, tmp_path, crs):
+def test_any_box_holds_the_same_points_linked_as_stored(tmp_path, crs):
     random = np.random.default_rng(0)
     x, y, z = random.uniform(0, 300, (3, 110_000))  # three LAZ chunks; 2263 is in feet
     x[0] += 30_000
     path = write_scan(tmp_path / "a.laz", X + x, Y + y, z, z % 7, crs, withheld=z < 9)
-    linked = citytwin.open(tmp_path / "linked.duckdb")
+    twin, linked = (citytwin.open(tmp_path / f"{name}.duckdb") for name in ("stored", "linked"))
     twin.load("points", path)
     linked.load("points", path, link=True)
     for west, south in rows(twin, "SELECT x::DOUBLE, y::DOUBLE FROM points WHERE z > 9 LIMIT 2"):

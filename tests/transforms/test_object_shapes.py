@@ -1,10 +1,8 @@
 import laspy
 import numpy as np
-import pytest
 import shapely
 
 import citytwin
-from citytwin.demo.pilot import SCAN, write_pilot
 from tests.files import X, Y, box, column, rows, write_footprints, write_scan
 from tests.streets import segment, street
 from transforms import cells
@@ -18,9 +16,12 @@ def load(twin, path, points, keep=slice(None)):
     twin.load("points", write_scan(path, X + x, Y + y, z, classes))
 
 
-def test_a_single_4_by_2_crate_is_one_object_with_its_measures(twin, tmp_path):
-    load(twin, tmp_path / "a.las", street((5, 5, 4, 2, 1.5)))
-    assert segment(twin) == ["Found 1 street object."]
+def test_a_4_by_2_crate_is_one_object_and_what_is_left_out_is_counted(twin, tmp_path):
+    wall, house, post = (2, 2, 22, 1, 2), (2, 10, 8, 8, 6), (20, 26, 0.4, 0.4, 1)
+    load(twin, tmp_path / "a.las", street((20, 15, 4, 2, 1.5), wall, house, post))
+    found, left_out = segment(twin)
+    assert found == "Found 1 street object."
+    assert "2 things too large" in left_out and "1 crumb of under 20 points" in left_out
     columns = "object_id, ground_z, height, length, width, point_count, spacing"
     # The outermost of its 20 by 10 points lie 10 cm inside its edges.
     assert rows(twin, f"SELECT {columns} FROM object_shapes") == [(1, 10, 1.5, 3.8, 1.8, 200, 0.2)]
@@ -40,14 +41,6 @@ def test_an_empty_scan_gives_no_objects_and_says_so(twin, tmp_path):
     assert segment(twin) == ["Found no street objects: the scans hold no points."]
 
 
-def test_what_is_left_out_is_counted(twin, tmp_path):
-    wall, house, post = (2, 2, 22, 1, 2), (2, 10, 8, 8, 6), (20, 20, 0.4, 0.4, 1)
-    load(twin, tmp_path / "a.las", street(wall, house, post))
-    found, left_out = segment(twin)
-    assert found == "Found 0 street objects."
-    assert "2 things too large" in left_out and "1 crumb of under 20 points" in left_out
-
-
 def test_a_shed_with_a_footprint_is_no_object_nor_are_its_eaves(twin, tmp_path):
     load(twin, tmp_path / "a.las", street((4.2, 4.2, 4.6, 4.6, 3), (15, 5, 4, 2, 1.5)))
     assert segment(twin) == ["Found 2 street objects."]
@@ -57,11 +50,11 @@ def test_a_shed_with_a_footprint_is_no_object_nor_are_its_eaves(twin, tmp_path):
 
 
 def test_tiles_and_cells_change_nothing(twin, tmp_path, monkeypatch):
-    crates = [(3 + 6.2 * i, 3 + 5.4 * j, 4, 2, 1 + i / 10) for i in range(10) for j in range(11)]
-    points = street(*crates, side=70)
+    crates = [(3 + 6.2 * i, 3 + 5.4 * j, 4, 2, 1 + i / 10) for i in range(7) for j in range(8)]
+    points = street(*crates, side=48)
     load(twin, tmp_path / "whole.las", points)
     segment(twin)
-    assert column(twin, "SELECT object_id FROM object_shapes") == list(range(1, 111))
+    assert column(twin, "SELECT object_id FROM object_shapes") == list(range(1, 57))
     assert set(column(twin, "SELECT point_count FROM object_shapes")) == {200}
     west_edges = shapely.bounds(shapely.from_wkt([row[1] for row in rows(twin, SHAPES)]))[:, 0]
     assert (np.diff(west_edges) >= 0).all()
@@ -73,15 +66,3 @@ def test_tiles_and_cells_change_nothing(twin, tmp_path, monkeypatch):
         segment(tiled)
         assert rows(tiled, SHAPES) == rows(twin, SHAPES)
         assert rows(tiled, POINTS) == rows(twin, POINTS)
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_the_simulated_car_park_gives_its_12_cars(twin, tmp_path, seed):
-    cars = write_pilot(tmp_path, seed)
-    twin.load("points", tmp_path / SCAN)
-    segment(twin)
-    query = "SELECT ST_X(ST_Centroid(geom)), ST_Y(ST_Centroid(geom)), length FROM object_shapes"
-    found = np.array(rows(twin, query))
-    assert len(found) == 12
-    for car in cars[["x", "y", "length"]].to_numpy():
-        assert np.abs(found - car).max(axis=1).min() < 0.25

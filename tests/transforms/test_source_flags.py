@@ -23,6 +23,8 @@ BUILDINGS = {
     "05": (box(400), None, 2),
     "06": (box(410), THREE, None),
     "07": (box(500), THREE, None),
+    "08": (box(620), THREE, None),
+    "09": (box(600, 0, 5, 30) | box(600, 20, 30, 10), THREE, None),  # 10 m off, with a wall in line
 }
 
 
@@ -57,6 +59,7 @@ UNITS = """building_id,id,net_area
 4,shared,9000
 7,shared,9000
 6,d,750
+8,e,750
 """
 
 
@@ -106,11 +109,11 @@ def test_a_building_has_one_flag_on_its_floors_which_names_the_odd_one_out(first
 
 def test_a_net_area_may_use_a_basement_a_neighbour_or_a_shared_unit(first):
     # 100 m² on three floors, an attic and a basement.
-    [(building, reason)] = rows(
-        first, "SELECT building_id, reason FROM record_flags WHERE kind = 'net_area'"
+    found = dict(
+        rows(first, "SELECT building_id, reason FROM record_flags WHERE kind = 'net_area'")
     )
-    assert building == "03"
-    assert "recorded 3,000 m²" in reason and "at most 500 m²" in reason
+    assert set(found) == {"03", "08"}
+    assert "recorded 3,000 m²" in found["03"] and "at most 500 m²" in found["03"]
 
 
 def test_each_topic_of_a_building_is_reviewed_on_its_own(first, twin, tmp_path):
