@@ -16,7 +16,6 @@ from citytwin.twin import Twin
 from warehouse.errors import CitytwinError
 
 app = typer.Typer(
-    help="A city's LiDAR, footprints and registers in one DuckDB file.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -31,11 +30,28 @@ class Format(StrEnum):
     json = "json"
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"citytwin {version('citytwin')}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """A city's LiDAR, footprints and registers in one DuckDB file."""
+
+
 @app.command()
 def demo(
     folder: Annotated[Path, Argument(metavar="DIR", help="Where to write it.")] = Path("demo"),
 ) -> None:
-    """Write a synthetic town's input files, load and build them, and print what to try."""
+    """Make a synthetic town. It writes the files, loads and builds them, and says what to try."""
     from citytwin.demo import run_demo
 
     with progress_bar() as progress:
@@ -149,7 +165,7 @@ def build(
         Option(metavar="ADDRESS", help="Run the tasks on a Dask cluster: tcp://HOST:8786."),
     ] = None,
 ) -> None:
-    """Compute floors, flags, street objects and room clusters, where their inputs changed."""
+    """Compute floors, flags, street objects and room clusters. It redoes only what changed."""
     with progress_bar() as progress:
         report = Twin(db, progress).build(
             target,
@@ -179,7 +195,7 @@ def evaluate(
     ] = None,
     draws: Annotated[int, Option(metavar="N", help="Settings to try in --study tune.")] = 75,
 ) -> None:
-    """Score floors on held-out districts, or room clusters against their functions."""
+    """Score the floors or the room clusters. Floors are scored on held-out districts."""
     with progress_bar() as progress:
         twin = Twin(db, progress)
         report = twin.evaluate(
@@ -192,7 +208,7 @@ def evaluate(
 def explain(
     db: Database, building_id: Annotated[str, Argument(metavar="ID", help="A building's id.")]
 ) -> None:
-    """Show what moved a building's floors, and the most alike buildings with records."""
+    """Show why a building got its floors. Alike buildings with records follow."""
     print(harmless(Twin(db).explain(building_id)))
 
 
@@ -220,7 +236,7 @@ def review(
 def save_model(
     db: Database, out: Annotated[Path, Argument(metavar="OUT", help="Such as floors.json.")]
 ) -> None:
-    """Write the floor model to a file, to load into a warehouse that has no records."""
+    """Write the floor model to a file. Load it into a warehouse that has no records."""
     Twin(db).save_model(out)
     print(harmless(f"Wrote {out}. Apply it with: citytwin load OTHER.duckdb model {out}"))
 

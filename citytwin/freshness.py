@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Collection
 from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
@@ -35,11 +36,12 @@ class Freshness:
             ).fetchall()
         )
         rows = con.execute("SELECT step, inputs, code, settings FROM built_steps").fetchall()
+        self._filled = {table for table in LOADED_FROM if self._has(table)}
         self.built = {row[0]: Built(row[1], row[2], json.loads(row[3])) for row in rows}
 
     def missing(self, step: Step) -> list[str]:
         """The loaded tables that the step needs, and that are empty."""
-        return [table for table in step.reads if table in LOADED_FROM and not self._has(table)]
+        return [table for table in step.reads if table in LOADED_FROM.keys() - self._filled]
 
     def now(self, step: Step, options: dict[str, object]) -> Built:
         """What the step's tables would be made from, if it ran now."""
@@ -61,8 +63,9 @@ class Freshness:
         loaded = [source for table in tables & set(LOADED_FROM) for source in self._files(table)]
         return max(loaded, default=0) > self._seen.get(step.writes[0], 0)
 
-    def is_stale(self, step: Step) -> bool:
-        return self.has_newer_files(step) or any(map(self._has_other_inputs, leading_to(step)))
+    def stale_among(self, tables: Collection[str]) -> list[str]:
+        """The built ones whose inputs have changed since, in the order of the build."""
+        return [table for table, step in WRITER.items() if table in tables and self._is_stale(step)]
 
     def record(self, step: Step, built: Built, notes: list[str]) -> None:
         self._forget(step)
@@ -86,6 +89,11 @@ class Freshness:
         if table == "points":  # an empty scan is an answer too: it shows nothing
             return bool(self._files(table))
         return bool(scalar(self._con, f"SELECT 1 FROM {table.partition('.')[0]} LIMIT 1"))
+
+    def _is_stale(self, step: Step) -> bool:
+        if not self.was_built(step) or self.missing(step):
+            return False
+        return self.has_newer_files(step) or any(map(self._has_other_inputs, leading_to(step)))
 
     def _has_other_inputs(self, step: Step) -> bool:
         if last := self.last(step):

@@ -1,6 +1,5 @@
 """What a warehouse holds, and what to do next."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +9,6 @@ from citytwin.freshness import Freshness
 from citytwin.reviews import show_waiting
 from citytwin.steps import STEPS, WRITER
 from warehouse.inbox import inbox_of
-from warehouse.links import links
 from warehouse.messages import counted
 from warehouse.schema import existing_tables, stored_crs
 from warehouse.sql import scalar
@@ -79,27 +77,6 @@ class Status:
         return [text.replace("{}", counted(n, "decision"), 1) for n, text in texts if n]
 
 
-def stale_tables(fresh: Freshness) -> list[str]:
-    steps = (step for step in STEPS if fresh.was_built(step) and not fresh.missing(step))
-    return [table for step in steps if fresh.is_stale(step) for table in step.writes]
-
-
-def export_notes(con: DuckDBPyConnection, query: str, path: Path) -> list[str]:
-    """For whoever is about to pass on the query's rows."""
-    words = set(re.findall(r"\w+", query.lower()))
-    if words & {"dry_floors", "dry_floors_at_depth"}:
-        words.add("building_floors")
-    fresh = Freshness(con)
-    if not fresh.has_newer_files(WRITER["corrections"]):
-        words.discard("corrections")  # a review shows there at once
-    stale = [table for table in stale_tables(fresh) if table in words]
-    remedy = f"older than the latest files or reviews. To renew it, run: citytwin build {path}"
-    notes = [f"{table} is {remedy}" for table in stale]
-    if "points" in words and (linked := links(con)):
-        notes.append(f"points has no rows for {counted(len(linked), 'linked scan')}.")
-    return notes
-
-
 def read_status(con: DuckDBPyConnection, path: Path) -> Status:
     inbox = show_waiting(con, path)
     loaded = con.execute(
@@ -117,7 +94,7 @@ def read_status(con: DuckDBPyConnection, path: Path) -> Status:
         ignored_values=scalar(con, "SELECT count(*) FROM ignored_values"),
         built={table: scalar(con, f"SELECT count(*) FROM {table}") for table in tables},
         built_at=scalar(con, "SELECT strftime(max(started_at), '%Y-%m-%d %H:%M') FROM runs"),
-        stale_tables=[table for table in stale_tables(fresh) if table in tables],
+        stale_tables=fresh.stale_among(tables),
         unbuilt_tables=[step.writes[0] for step in possible if not fresh.was_built(step)],
         reviews=scalar(con, "SELECT count(*) FROM reviews"),
         waiting_reviews=len(inbox.new.get("reviews", ())),

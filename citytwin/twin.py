@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, Any, Self
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 from citytwin.decisions import new_decision
+from citytwin.export_notes import export_notes
 from citytwin.freshness import Freshness
 from citytwin.queries import as_frame, querying
 from citytwin.reviews import Receipt, accept, writing
-from citytwin.status import Status, export_notes, read_status
+from citytwin.status import Status, read_status
 from citytwin.steps import TARGETS, WRITER, steps_for
 from warehouse.connection import connect_read_only, require_file
 from warehouse.errors import CitytwinError
@@ -220,15 +221,16 @@ class Twin:
 
     def export(self, table_or_query: str | ibis.Table, out: str | Path) -> ExportReport:
         """Write a table, a map, a point cloud or a 3D scene, by the extension of `out`."""
-        from warehouse.export import export
+        from warehouse.export import export, writer_for
 
+        out = Path(out).expanduser()
+        added = writer_for(out).reads
         query = table_or_query if isinstance(table_or_query, str) else table_or_query.compile()
         if query.strip().isidentifier():
             query = f"FROM {query}"
         with querying(self.path, query, wait=self._wait) as (con, rows):
-            report = export(con, rows, Path(out).expanduser(), self.path)
-            implied = " building_features floor_predictions" * (".json" in report.path.suffix)
-            notes = [*report.notes, *export_notes(con, query + implied, self.path)]
+            report = export(con, rows, out, self.path)
+            notes = [*report.notes, *export_notes(con, query, added, self.path)]
         return dataclasses.replace(report, notes=notes)
 
     def dashboard(self, port: int = 8501, *, basemap: bool = False) -> None:

@@ -14,20 +14,29 @@ from warehouse.export.drafts import replacing
 from warehouse.messages import counted, listed
 from warehouse.model_file import write_model
 
-WRITERS = {  # module:function, imported only when needed
-    ".csv": "text:write_csv",
-    ".parquet": "maps:write_parquet",
-    ".gpkg": "maps:write_geopackage",
-    ".geojson": "maps:write_geojson",
-    ".xlsx": "workbook:write_workbook",
-    ".json": "cityjson:write_cityjson",
-    ".jsonl": "cityjson:write_sequence",
-    ".ply": "ply:write_ply",
-    ".laz": "las:write_las",
-    ".las": "las:write_las",
-    ".glb": "scene:write_scene",
-    ".ifc": "ifc:write_ifc",
-    ".ifczip": "ifc:write_ifc",
+
+class Writer(NamedTuple):
+    module: str  # imported only when needed
+    function: str
+    reads: tuple[str, ...] = ()  # built tables from which it adds to the query's rows
+
+
+CITY_MODEL = ("building_features", "floor_predictions")
+ROOMS = ("space_clusters", "space_suggestions", "space_flags")
+WRITERS = {
+    ".csv": Writer("text", "write_csv"),
+    ".parquet": Writer("maps", "write_parquet"),
+    ".gpkg": Writer("maps", "write_geopackage"),
+    ".geojson": Writer("maps", "write_geojson"),
+    ".xlsx": Writer("workbook", "write_workbook"),
+    ".json": Writer("cityjson", "write_cityjson", CITY_MODEL),
+    ".jsonl": Writer("cityjson", "write_sequence", CITY_MODEL),
+    ".ply": Writer("ply", "write_ply"),
+    ".laz": Writer("las", "write_las"),
+    ".las": Writer("las", "write_las"),
+    ".glb": Writer("scene", "write_scene", ("object_matches",)),
+    ".ifc": Writer("ifc", "write_ifc", ROOMS),
+    ".ifczip": Writer("ifc", "write_ifc", ROOMS),
 }
 
 
@@ -51,12 +60,16 @@ class ExportReport:
         return "\n".join([wrote, *self.notes])
 
 
+def writer_for(out: Path) -> Writer:
+    if out.suffix.lower() not in WRITERS:
+        raise CitytwinError(f"{out} names no export format. End it in one of: {listed(WRITERS)}.")
+    return WRITERS[out.suffix.lower()]
+
+
 def export(
     con: DuckDBPyConnection, rows: DuckDBPyRelation, out: Path, warehouse: Path
 ) -> ExportReport:
-    if out.suffix.lower() not in WRITERS:
-        raise CitytwinError(f"{out} names no export format. End it in one of: {listed(WRITERS)}.")
-    module, function = WRITERS[out.suffix.lower()].split(":")
+    module, function, _ = writer_for(out)
     write = getattr(import_module(f"{__package__}.{module}"), function)
     with replacing(con, out, warehouse) as draft:
         written = write(con, rows, draft)

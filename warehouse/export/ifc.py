@@ -1,6 +1,5 @@
 """IFC: a copy of a loaded model, with each room's results in a property set."""
 
-import hashlib
 import shlex
 import zipfile
 from pathlib import Path
@@ -11,7 +10,8 @@ import ifcopenshell.guid
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 from warehouse.errors import CitytwinError
-from warehouse.export import Written
+from warehouse.export import ROOMS, Written
+from warehouse.links import checksum_of
 from warehouse.messages import listed
 from warehouse.readers.ifc.file import open_ifc
 from warehouse.schema import existing_tables
@@ -32,7 +32,7 @@ TYPES = {
 
 def write_ifc(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path) -> Written:
     model = _select(con, rows, path)
-    is_built = {"space_clusters", "space_suggestions", "space_flags"} <= existing_tables(con)
+    is_built = existing_tables(con).issuperset(ROOMS)
     results = (
         con.execute(sql_file(__package__, "room_results"), [model]).fetchall() if is_built else []
     )
@@ -92,15 +92,12 @@ def _source(con: DuckDBPyConnection, model: str) -> Path:
         "USING (source_id)",
         [model],
     ).fetchall()
-    try:
-        with Path(name).open("rb") as file:
-            now = hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
+    if not Path(name).exists():
         raise CitytwinError(
-            f"{name}, which the export copies, cannot be read ({error.strerror}). Put it back, or "
-            "load it again from where it is now, and build."
-        ) from error
-    if now != checksum:
+            f"{name}, which the export copies, is gone. Put it back, or load it again from where "
+            "it is now, and build."
+        )
+    if checksum_of(Path(name)) != checksum:
         raise CitytwinError(f"{name} has changed since it was loaded. Load it again, and build.")
     return Path(name)
 
