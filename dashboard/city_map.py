@@ -6,11 +6,13 @@ from dataclasses import asdict
 import pydeck
 import shapely
 
+from citytwin.browse.cameras import Camera
 from citytwin.browse.city import City, read_city
-from citytwin.browse.shapes import Camera, Shape, outlines
+from citytwin.browse.shapes import Shape, outlines
 from dashboard import maps, shell, theme
 
 LEFT_OUT = "#dde3e7"
+MARK = "#f0148c"  # which no colouring has
 MATTE = {"ambient": 0.72, "diffuse": 0.36, "shininess": 1, "specularColor": [0, 0, 0]}
 
 ON_TOP = {"depthCompare": "always"}  # a tall neighbour must not hide the mark
@@ -25,15 +27,15 @@ def deck(
     camera: Camera,
     marked: shapely.Geometry | None = None,
     marked_height: float = 0,
+    name: str = "shapes",
 ) -> pydeck.Deck:
     """`colours` has one for each class. The marked outline gets a ring and a pin."""
     palette = [theme.rgb(colour) for colour in (*colours, LEFT_OUT)]
     layers = [
-        # Unlike PolygonLayer, it is not faded by Streamlit once something is selected.
         pydeck.Layer(
             "SolidPolygonLayer",
             [shape | {"colour": palette[shape["class"]]} for shape in shapes],
-            id="shapes",
+            id=name,
             get_polygon="rings",
             get_elevation="height",
             get_fill_color="colour",
@@ -51,14 +53,14 @@ def deck(
         paths = [[[*corner, z] for corner in ring] for ring in rings for z in (0, marked_height)]
         top = city.degrees(shapely.get_coordinates(marked.point_on_surface()))[0].tolist()
         head = [*top, marked_height + 14]
-        red = theme.rgb(theme.RED)
+        colour = theme.rgb(MARK)
         layers += [
             pydeck.Layer(
                 "PathLayer",
                 [{"path": path} for path in (*paths, [[*top, marked_height], head])],
                 id="ring",
                 get_path="path",
-                get_color=red,
+                get_color=colour,
                 get_width=0.3,
                 width_min_pixels=2.5,
                 parameters=ON_TOP,
@@ -69,7 +71,7 @@ def deck(
                 [{"position": head}],
                 id="pin",
                 get_position="position",
-                get_fill_color=red,
+                get_fill_color=colour,
                 radius_min_pixels=7,
                 radius_max_pixels=7,
                 parameters=ON_TOP,

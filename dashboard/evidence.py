@@ -83,7 +83,7 @@ def side(twin: Twin, outline: shapely.Geometry, building: pd.Series | None, pixe
         "type": "quantitative",
         "title": None,
         "axis": {"grid": False, "labelExpr": "datum.label + ' m'", "tickCount": 5},
-        "scale": {"domain": [-MARGIN, 1.14 * edge], "nice": False},
+        "scale": {"domain": [-max(MARGIN, 0.05 * edge), 1.14 * edge], "nice": False},
     }
     y = {
         "type": "quantitative",
@@ -110,18 +110,19 @@ def side(twin: Twin, outline: shapely.Geometry, building: pd.Series | None, pixe
         {"type": "circle", "size": 9, "opacity": 0.7, "aria": False, "tooltip": False},
         color={"field": "part", "scale": colours, "legend": None},
     )
-    for name, column, colour, start, end in (
-        ("predicted floors", "floors", theme.TEAL, 0, view.length),
-        ("recorded floors", "recorded_floors", theme.AMBER, 1.02 * edge, 1.12 * edge),
+    # The predicted floors are numbered beside the block, clear of its points.
+    for name, column, colour, start, end, numbered_at in (
+        ("predicted floors", "floors", theme.TEAL, 0, view.length, -0.025 * edge),
+        ("recorded floors", "recorded_floors", theme.AMBER, 1.02 * edge, 1.12 * edge, 1.07 * edge),
     ):
         if levels := floor_levels(height, facts.get(column)):
             legend[name] = colour
             lines = [{"along": start, "to": end, "up": up} for up in (0, *levels)]
             add(lines, {"type": "rule", "color": colour, "strokeWidth": 2}, x2={"field": "to"})
             if len(levels) <= 16:
-                middle = {"along": (start + end) / 2}
                 names = [
-                    middle | {"up": up - levels[0] / 2, "n": n} for n, up in enumerate(levels, 1)
+                    {"along": numbered_at, "up": up - levels[0] / 2, "n": n}
+                    for n, up in enumerate(levels, 1)
                 ]
                 add(
                     names, {"type": "text", "color": colour, "fontWeight": 600}, text={"field": "n"}

@@ -3,7 +3,7 @@
 import shlex
 import sys
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from pathlib import Path
 from threading import Lock
@@ -13,6 +13,7 @@ import streamlit as st
 
 from citytwin import Twin
 from citytwin.browse.state import Busy, filled_tables, stamp
+from dashboard import text
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -81,8 +82,24 @@ def no_data(twin: Twin, what: str, *commands: str) -> None:
         st.code("\n".join(lines), language=None, wrap_lines=True)
 
 
-def card(title: str, about: str, chart: Any) -> None:
-    with st.container(border=True):
+def list_item(
+    title: str, about: str, key: str, on_click: Callable[[], None], chosen: bool = False
+) -> None:
+    """A button of two lines, for a container with the key "queue"."""
+    st.button(
+        f"**{text.plain(title)}**  \n:small[{text.plain(about)}]",
+        key=key,
+        type="primary" if chosen else "tertiary",
+        width="stretch",
+        wrap=True,
+        on_click=on_click,
+    )
+
+
+def card(title: str, about: str, chart: Any, legend: Mapping[str, str] | None = None) -> None:
+    with st.container(border=True, height="stretch"):
         st.subheader(title, anchor=False)
         st.caption(about)
         st.altair_chart(chart)
+        if legend:
+            text.legend(legend)

@@ -1,6 +1,7 @@
 """Every building, read once into memory, so that no click has to scan the warehouse."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -48,6 +49,11 @@ class City:
     colourings: tuple[Colouring, ...]
     transformer: Transformer | None  # None for plain metres, which have no place on earth
     origin: tuple[float, float]
+
+    @cached_property
+    def is_learned(self) -> bool:
+        """Whether the floors come from a trained model, and not from a height rule."""
+        return any("boosting" in method for method in self.rows["method"].unique())
 
     def values(self, scale: Scale) -> np.ndarray:
         return self.rows[f"_{scale.title}"].to_numpy()

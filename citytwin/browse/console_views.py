@@ -14,11 +14,13 @@ from warehouse.export.columns import is_geometry, is_number, recast, simple
 SHOWN_ROWS = 5_000
 SHOWN_CHARACTERS = 500
 MAPPED_VERTICES = 200_000
+SPECK = 1 / 100  # of the map's width
 
 EXAMPLES = {  # title: the table it needs, the query
     "Records to check first": (
         "record_flags",
-        """SELECT address, round(score, 2) AS score, status, reason, record_flags.geom
+        """SELECT building_id, address, round(score, 2) AS score, reason,
+    status, record_flags.geom
 FROM record_flags LEFT JOIN buildings USING (building_id)
 ORDER BY score DESC
 LIMIT 100""",
@@ -100,3 +102,17 @@ def shapes(result: Result) -> tuple[pd.Series, int]:
     found = found[np.isfinite(shapely.bounds(found.to_numpy())).all(axis=1)]
     fits = np.cumsum(shapely.get_num_coordinates(found.to_numpy())) <= MAPPED_VERTICES
     return found[fits], len(column) - column.null_count
+
+
+def framed(shapes: pd.Series) -> tuple[list[float], pd.Series]:
+    """Bounds that no one shape fills, and the shapes with a dot on each that is a mere speck."""
+    bounds = shapely.bounds(shapes.to_numpy())
+    sizes = (bounds[:, 2:] - bounds[:, :2]).max(axis=1)
+    low, high = bounds[:, :2].min(axis=0), bounds[:, 2:].max(axis=0)
+    spare = np.maximum(2 * np.median(sizes) - (high - low), 0) / 2
+    is_speck = (sizes > 0) & (sizes < SPECK * (high - low).max())
+    dotted = [
+        shapely.GeometryCollection([shape, shape.centroid]) if speck else shape
+        for shape, speck in zip(shapes, is_speck, strict=True)
+    ]
+    return [*(low - spare), *(high + spare)], pd.Series(dotted, shapes.index)

@@ -23,6 +23,7 @@ PLAINER = {  # than the names of the features
     r"height_max ([-\d.]+)": r"highest \1 m",
     r"height_p50 ([-\d.]+)": r"median \1 m",
     r"height_min ([-\d.]+)": r"lowest \1 m",
+    r"^roof heights: ([-\d.]+)$": r"roof height: \1 m",
     r"^(footprint|net_area): (?:area )?([\d.]+)": r"\1: \2 m²",
     r"perimeter ([\d.]+)": r"\1 m around",
     r"alike_height ([\d.]+).*": r"\1 m high",

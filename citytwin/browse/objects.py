@@ -5,21 +5,23 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import shapely
 from duckdb import DuckDBPyConnection
 
 from citytwin.browse.state import reading
 from citytwin.queries import as_frame
 from citytwin.twin import Twin
+from ml.point_classes import BUILDING
 from warehouse.connection import load_spatial
+from warehouse.points import Box, Points, points_later
 from warehouse.schema import existing_tables
 from warehouse.sql import scalar
 
 MOST_POINTS = 30_000
 MOST_OUTLINES = 1_500
 MOST_CLOUD_POINTS = 6_000
+WIDEST_FOR_ROOFS = 210  # m
 MARGIN = 3  # m
-
-Box = tuple[float, float, float, float]  # west, south, east, north
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,20 @@ def scan(twin: Twin, box: Box, most: int = MOST_POINTS) -> Scan:
         """).df()
         near = f"SELECT geom FROM buildings WHERE ST_Intersects_Extent(geom, {area})"
         outlines = as_frame(con.sql(f"{near} LIMIT {MOST_OUTLINES + 1}"))["geom"]
+        is_small = max(box[2] - box[0], box[3] - box[1]) <= WIDEST_FOR_ROOFS
+        decode = points_later(con, box) if outlines.empty and is_small else None
+    if decode:
+        outlines = _roofs(decode())
     return Scan(points, step, outlines if len(outlines) <= MOST_OUTLINES else outlines[:0])
+
+
+def _roofs(points: Points) -> pd.Series:
+    """Rough outlines of what the scan classes as buildings, for where there are no footprints."""
+    on_roof = points["classification"] == BUILDING
+    cells = np.unique(np.floor(points["x"][on_roof]) + 1j * np.floor(points["y"][on_roof]))
+    squares = shapely.box(cells.real, cells.imag, cells.real + 1, cells.imag + 1)
+    merged = shapely.coverage_union_all(squares).buffer(1, join_style="mitre")
+    return pd.Series(shapely.get_parts(merged.buffer(-1.5, join_style="mitre").simplify(1)))
 
 
 def over_most_similar(twin: Twin, object_id: int) -> tuple[np.ndarray, np.ndarray]:

@@ -16,6 +16,12 @@ COUNTED = {
     "objects": "Street objects",
     "spaces": "Rooms",
 }
+FOUND = {  # more for the headline, where there are no floors to fill it
+    "object_groups": ("Groups of objects", "count(DISTINCT group_id)"),
+    "object_matches": ("Matched to a CAD model", "count_if(matched)"),
+    "space_cluster_profiles": ("Clusters of rooms", "count(*)"),
+    "space_flags": ("Flagged rooms", "count(DISTINCT space_id)"),
+}
 KINDS = {
     "buildings": "Footprints",
     "records": "Register",
@@ -36,7 +42,7 @@ TALLEST_BAR = 12  # floors: this bar also holds all that are taller
 @dataclass(frozen=True, eq=False)
 class Summary:
     status: Status
-    counts: dict[str, int]  # of the COUNTED tables that have rows, by label
+    counts: dict[str, int]  # of COUNTED and FOUND, by label
     floors: pd.DataFrame  # floors, buildings
     records: int  # that have a prediction
     agreeing: int
@@ -61,11 +67,8 @@ class Summary:
         """Each target of `build`, in the state of its worst table."""
         built = self.built
         states = built["State"].groupby([WRITER[table].target for table in built["Table"]])
-        rows = [
-            (PARTS.get(target, target), max(each, key=STATES.index), len(each))
-            for target, each in states
-        ]
-        return pd.DataFrame(rows, columns=["Results", "State", "Tables"])
+        rows = [(PARTS.get(target, target), max(each, key=STATES.index)) for target, each in states]
+        return pd.DataFrame(rows, columns=["Results", "State"])
 
 
 def read_summary(twin: Twin) -> Summary:
@@ -87,6 +90,10 @@ def read_summary(twin: Twin) -> Summary:
                 SELECT count(floors = recorded_floors), count(*) FILTER (floors = recorded_floors)
                 FROM floor_predictions
             """).fetchall()
+        else:
+            for table, (label, count) in FOUND.items():
+                if table in filled:
+                    counts[label] = scalar(con, f"SELECT {count} FROM {table}")
         if "space_flags" in filled:
             flagged_rooms = scalar(con, "SELECT count(DISTINCT space_id) FROM space_flags")
         rejects = con.sql("""

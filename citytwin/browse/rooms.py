@@ -80,6 +80,14 @@ def read_model(twin: Twin, model: str) -> Model:
     return Model(rooms, walks, worst.join(rooms[["title", "storey"]], on="space_id"), len(flags))
 
 
+def cluster_title(rooms: pd.DataFrame, cluster_id: float) -> str:
+    """With the function of its rooms, if most of them have one and the same."""
+    functions = rooms.loc[rooms["cluster_id"] == cluster_id, "function"]
+    counts = functions.value_counts()
+    most = counts.index[counts > len(functions) / 2]
+    return f"Cluster {cluster_id:.0f}" + "".join(f": mostly {name}" for name in most)
+
+
 def access_lines(model: Model, storey: str) -> list[shapely.LineString]:
     """From room to room, by way of the middle of where they face each other."""
     rooms = model.rooms[(model.rooms["storey"] == storey) & model.rooms["centre"].notna()]

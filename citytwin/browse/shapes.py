@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import shapely
 
-from citytwin.browse.city import METRES_A_DEGREE, City, title_of, whole
+from citytwin.browse.city import City, title_of, whole
 from citytwin.browse.colourings import Scale
 
 MOST_BUILDINGS = 1500  # a larger city is shown as squares first
@@ -20,19 +21,10 @@ CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 Shape = dict[str, Any]  # rings in degrees, height, class (in the legend, or -1), label
 
 
-@dataclass(frozen=True)
-class Camera:
-    longitude: float
-    latitude: float
-    zoom: float
-    pitch: float = 48
-    bearing: float = -18
-
-
 def blocks(city: City, positions: np.ndarray, scale: Scale, passing: np.ndarray) -> list[Shape]:
     rows = city.rows.iloc[positions]
     classes = np.where(passing[positions], scale.classify(city.values(scale)[positions]), -1)
-    heights = np.where(classes < 0, FLAT, rows["height"].fillna(3 * rows["floors"]).fillna(FLAT))
+    heights = np.where(classes < 0, FLAT, drawn_heights(rows))
     facts = rows[["building_id", "address", "floors", "recorded_floors"]].to_dict("records")
     return [
         {
@@ -46,6 +38,10 @@ def blocks(city: City, positions: np.ndarray, scale: Scale, passing: np.ndarray)
         }
         for owner, rings in outlines(city, shapely.from_wkb(rows["wkb"].tolist()))
     ]
+
+
+def drawn_heights(rows: pd.DataFrame) -> np.ndarray:
+    return rows["height"].fillna(3 * rows["floors"]).fillna(FLAT).to_numpy(float)
 
 
 def outlines(city: City, shapes: Any) -> list[tuple[int, list[list[list[float]]]]]:
@@ -102,15 +98,6 @@ def squares(city: City, grid: Grid, scale: Scale, passing: np.ndarray) -> list[S
         }
         for n in range(len(counts))
     ]
-
-
-def camera(city: City, xy: np.ndarray, pixels: float, least_span: float = 120) -> Camera:
-    """One that fits these places into so many pixels. A few strays may stay outside."""
-    low, high = np.percentile(xy, (0.2, 99.8), axis=0)
-    longitude, latitude = city.degrees(((low + high) / 2)[None])[0].tolist()
-    equator = 360 * METRES_A_DEGREE * math.cos(math.radians(latitude))
-    span = max(*(high - low), least_span)
-    return Camera(longitude, latitude, math.log2(equator / span * pixels / 512))
 
 
 def _square_keys(xy: np.ndarray, side: float) -> np.ndarray:

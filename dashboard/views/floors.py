@@ -1,23 +1,22 @@
 """The city in 3D, and the evidence for one building."""
 
-from dataclasses import replace
+from contextlib import suppress
+from functools import partial
+from itertools import islice
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
 from citytwin import Twin
 from citytwin.browse import shapes
 from citytwin.browse.city import City, Filters, title_of, whole
-from citytwin.browse.colourings import Colouring
-from citytwin.browse.flags import STATUSES, flags_of, kind_name
+from citytwin.browse.flags import STATUSES, TO_DO, flags_of, kind_name, name_of, worst_first
 from citytwin.browse.state import Busy
 from dashboard import city_map, evidence, shell, text
+from dashboard.views import floors_map
 
-MAP_HEIGHT = 620
+OFFERED = 7
 USES = {"residential": "Homes", "mixed": "Mixed", "other": "Other", "unknown": "Unknown"}
-
-_grid = shell.cached(lambda twin, city: shapes.make_grid(city), 1)
 
 
 def show(twin: Twin) -> None:
@@ -42,14 +41,14 @@ def show(twin: Twin) -> None:
                 width=320,
             )
             filters = _filters(city)
-        _map(twin, city, by_name[name], city.passing(filters), building)
+        floors_map.show(twin, city, by_name[name], city.passing(filters), building)
     with right:
         if building is not None:
             _panel(twin, building)
         elif "building" in st.query_params:
             text.write(f"No building has the id {st.query_params['building']}.", "warning")
         else:
-            _introduce(city)
+            _introduce(twin, city)
 
 
 def _chosen(city: City) -> pd.Series | None:
@@ -57,7 +56,8 @@ def _chosen(city: City) -> pd.Series | None:
     building_id = st.query_params.get("building")
     building = city.building(building_id) if building_id else None
     if building is not None and st.session_state.get("on_map") != building_id:
-        st.session_state.update(on_map=building_id, place=(building["x"], building["y"]), near=True)
+        st.session_state["on_map"] = building_id
+        floors_map.move_to(building)
     return building
 
 
@@ -113,53 +113,6 @@ def _filters(city: City) -> Filters:
     return Filters(span, tuple(uses), confidence / 100, disagreeing)
 
 
-def _map(
-    twin: Twin, city: City, colouring: Colouring, passing: np.ndarray, building: pd.Series | None
-) -> None:
-    state, total = st.session_state, len(city.rows)
-    place, is_large = state.get("place"), total > shapes.MOST_BUILDINGS
-    note = f"{passing.sum():,} of {total:,} buildings pass the filters. " * (not passing.all())
-    if is_large and place is None:
-        scale, grid = colouring.for_areas, _grid(twin, city)
-        drawn, seen = shapes.squares(city, grid, scale, passing), grid.centres
-        note += f"Means over squares of {grid.side:,.0f} m; taller ones hold more buildings."
-    else:
-        scale = colouring.scale
-        positions = city.nearest(place, shapes.AREA_BUILDINGS) if is_large else np.arange(total)
-        drawn = shapes.blocks(city, positions, scale, passing)
-        seen = city.rows[["x", "y"]].iloc[positions].to_numpy()
-        note += f"The {len(positions):,} buildings of this area are shown. " * is_large
-        note += "Drag to move, scroll to zoom, right-drag to turn."
-    if place and state["near"]:
-        camera = shapes.camera(city, np.array([place]), MAP_HEIGHT, least_span=240)
-    else:
-        camera = shapes.camera(city, seen, 0.88 * MAP_HEIGHT)
-    if is_large and place is None:
-        camera = replace(camera, pitch=20, bearing=0)  # north up, to know the city by its shape
-    marked = () if building is None else (building["geom"], np.nan_to_num(building["height"]))
-    deck = city_map.deck(city, drawn, list(scale.legend.values()), camera, *marked)
-    # A new key gives a new camera, and forgets what was clicked.
-    key = f"map {place}"
-    st.pydeck_chart(deck, height=MAP_HEIGHT, key=key, on_select=lambda: _clicked(key))
-    text.legend(scale.legend, scale.title)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(note)
-        if place:
-            st.button("Whole city", icon=":material/zoom_out_map:", on_click=_leave_area)
-
-
-def _clicked(key: str) -> None:
-    for shape in st.session_state[key].selection["objects"].get("shapes", []):
-        if "place" in shape:
-            st.session_state.update(place=tuple(shape["place"]), near=False)
-        else:
-            st.query_params["building"] = st.session_state["on_map"] = shape["id"][1:]
-
-
-def _leave_area() -> None:
-    st.session_state["place"] = None
-
-
 def _panel(twin: Twin, building: pd.Series) -> None:
     evidence.identity(building)
     text.facts(evidence.numbers(building))
@@ -184,24 +137,28 @@ def _panel(twin: Twin, building: pd.Series) -> None:
     evidence.reasons(twin, building)
 
 
-def _introduce(city: City) -> None:
+def _introduce(twin: Twin, city: City) -> None:
     in_area = len(city.rows) <= shapes.MOST_BUILDINGS or st.session_state.get("place")
     with st.container(border=True):
         text.write("Click a building" if in_area else "Click a square, then a building", "heading")
         st.caption("You will see its record, its predicted floors, the scan, and the reasons.")
-    offered = city.rows["record_doubt"].nlargest(6).loc[lambda doubt: doubt > 0.5]
-    if len(offered):
-        st.caption("Or start with a record that the model doubts most:")
-    elif len(offered := city.rows["height"].dropna().nlargest(6)):
+    if not city.is_learned:
+        text.write(
+            "There are too few records to learn from, so these floors follow from the height "
+            "alone. For better ones, load a register.",
+            "warning",
+        )
+    offered = {}
+    with suppress(Busy):
+        flags = (f for f in worst_first(twin, TO_DO, ()) if f["topic"] == "floors")
+        offered = {f["building_id"]: (name_of(f), f["reason"]) for f in islice(flags, OFFERED)}
+    if offered:
+        st.caption("Or start with a record that is most surely wrong:")
+    elif len(tallest := city.rows["height"].dropna().nlargest(OFFERED)):
         st.caption("Or start with one of the tallest:")
-    with st.container(gap=None):
-        for _, row in city.rows.loc[offered.index].iterrows():
-            counts = f"recorded {whole(row['recorded_floors'])}, predicted {whole(row['floors'])}"
-            st.button(
-                f"**{text.plain(title_of(row))}** · {counts}",
-                key=f"doubted {row['building_id']}",
-                type="tertiary",
-                icon=":material/location_on:",
-                on_click=_go_to,
-                args=(row["building_id"],),
-            )
+        for _, row in city.rows.loc[tallest.index].iterrows():
+            about = f"{row['height']:.1f} m high, predicted {whole(row['floors'])}"
+            offered[row["building_id"]] = title_of(row), about
+    with st.container(gap=None, key="queue"):
+        for building_id, lines in offered.items():
+            shell.list_item(*lines, f"offered {building_id}", partial(_go_to, building_id))

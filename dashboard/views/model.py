@@ -20,6 +20,10 @@ ABOUT = {
         "and a record may itself be wrong."
     ),
 }
+RULES = {
+    model.FITTED_RULE: "The fitted rule takes its storey height from the records.",
+    model.PAPER_RULE: "The 2.65 m rule divides the height by 2.65 m.",
+}
 
 sources = shell.cached(model.sources)
 agreement = shell.cached(model.agreement)
@@ -74,7 +78,7 @@ def _headline(scores: model.Agreement, source: str) -> None:
             "Buildings compared": f"{ours['buildings']:,.0f}",
         }
     )
-    st.caption(ABOUT[source])
+    st.caption(" ".join([ABOUT[source], *(RULES[name] for name in rules)]))
 
 
 def _errors(scores: model.Agreement) -> None:
@@ -141,6 +145,6 @@ def _studies(twin: Twin, protocol: str) -> None:
     with right:
         shell.card(
             "With one kind of data alone",
-            "The same, by plain gradient boosting. LoD1 is heights, and LoD2 roof shapes.",
+            "The same, by plain gradient boosting.",
             charts.ablation(ablation[~is_ours]),
         )

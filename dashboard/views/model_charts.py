@@ -11,6 +11,14 @@ from dashboard import theme
 COLOURS = dict(zip(MODELS, (theme.TEAL, theme.AMBER, "#97a5af"), strict=True))
 HEIGHT, ROW = 280, 24
 MOST_FLOORS_OFF = 6
+GROUPS = {  # the paper's names, in plain words
+    "^all$": "all data",
+    "^none$": "no data",
+    "2D": "footprint",
+    "LoD1": "heights",
+    "LoD2": "roof shape",
+    "cadastral": "use, age and units",
+}
 SHARE = alt.Axis(format="%", tickCount=5)
 BY_MODEL = alt.Color("model:N", legend=None).scale(domain=list(MODELS), range=[*COLOURS.values()])
 COUNT = alt.Tooltip("buildings:Q", format=",")
@@ -67,11 +75,12 @@ def calibration(rows: pd.DataFrame) -> Any:
 
 
 def importances(rows: pd.DataFrame) -> Any:
+    rows = rows.replace({"feature_group": GROUPS}, regex=True)
     return (
         alt.Chart(rows, height=ROW * len(rows) + 90)
         .mark_bar(cornerRadiusEnd=3)
         .encode(
-            alt.X("value:Q", title=None),
+            alt.X("value:Q", title=None).axis(tickCount=5),
             alt.Y("feature:N", title=None).sort(field="rank").axis(labelLimit=200),
             alt.Color("feature_group:N", title=None).legend(orient="bottom"),
             tooltip=["feature", alt.Tooltip("value:Q", format=".3f")],
@@ -89,7 +98,7 @@ def feature_tree(nodes: pd.DataFrame) -> Any:
     names = base.mark_text(align="right", dx=-6, color=theme.MUTED, fontSize=12)
     cut = alt.Chart(pd.DataFrame({"distance": [CLUSTER_CUT]})).encode(x="distance:Q")
     return alt.layer(
-        lines.encode(alt.X("distance:Q", title=title), x2="parent_distance:Q"),
+        lines.encode(alt.X("distance:Q", title=title).axis(tickCount=5), x2="parent_distance:Q"),
         lines.encode(alt.X("parent_distance:Q", title=title), y2="parent_place:Q"),
         names.encode(x=alt.value(0), text="feature:N").transform_filter("isValid(datum.feature)"),
         cut.mark_rule(color=theme.AMBER, strokeDash=[4, 4]),
@@ -97,13 +106,14 @@ def feature_tree(nodes: pd.DataFrame) -> Any:
 
 
 def ablation(rows: pd.DataFrame) -> Any:
-    rows = rows.sort_values("accuracy", ascending=False)
+    rows = rows.sort_values("accuracy", ascending=False).replace({"features": GROUPS}, regex=True)
     bars = alt.Chart(rows, height=HEIGHT).encode(
         alt.X("accuracy:Q", title=None, axis=SHARE).scale(domain=[0, 1.08], nice=False),
         alt.Y("features:N", title=None, sort=None).axis(labelLimit=200),
         tooltip=["features", RIGHT, alt.Tooltip("mae:Q", format=".2f"), COUNT],
     )
-    colour = alt.condition("datum.features == 'all'", alt.value(theme.TEAL), alt.value("#7fb5be"))
+    is_all = alt.datum.features == GROUPS["^all$"]
+    colour = alt.condition(is_all, alt.value(theme.TEAL), alt.value("#7fb5be"))
     return bars.mark_bar(cornerRadiusEnd=3).encode(color=colour) + _figures(bars)
 
 

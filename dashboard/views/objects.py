@@ -36,7 +36,7 @@ def show(twin: Twin) -> None:
         load = [] if shell.has(twin, "points") else ["load DB points FILE"]
         shell.no_data(twin, "No street objects have been found yet.", *load, "build DB objects")
         return
-    slider, group_box, object_box = st.columns([2, 1, 1], gap="medium")
+    slider, group_box, object_box = st.columns([5, 4, 2], gap="medium")
     things, threshold = found.objects.assign(group_id=0), found.threshold
     if threshold is None:
         shell.no_data(twin, "The objects have not been compared yet.", "build DB objects")
@@ -45,10 +45,19 @@ def show(twin: Twin) -> None:
             threshold = _threshold(threshold, found.highest_cut)
         things["group_id"] = groups_at(twin, threshold)
     sizes = things["group_id"].value_counts().sort_index()
+    typical = things.groupby("group_id")[["length", "width", "height"]].median()
+
+    def title(id: int | None) -> str:
+        if id is None:
+            return "All groups"
+        return "Group {}: {:,} of {:.1f} by {:.1f} m, {:.1f} m high".format(
+            id, sizes[id], *typical.loc[id]
+        )
+
     group = group_box.selectbox(
         "Group",
         [None, *sizes.index[sizes.index > 0]],
-        format_func=lambda id: "All groups" if id is None else f"Group {id} ({sizes[id]:,})",
+        format_func=title,
         placeholder="All groups",
     )
     members = things if group is None else things[things["group_id"] == group]
@@ -57,15 +66,15 @@ def show(twin: Twin) -> None:
     )
     colours = {group: theme.TEAL} if group else dict(enumerate(theme.CATEGORIES[:-1], 1))
     colours = {id: colour for id, colour in colours.items() if id in sizes}
-    text.facts(
-        {
-            "Objects": f"{len(things):,}",
-            "Groups": f"{len(sizes):,}" if threshold is not None else "None yet",
-            "Largest group": f"{sizes.get(1, 0):,}",
-            "Alone in their group": f"{(sizes == 1).sum():,}",
-            "Matched to a CAD model": f"{things['matched'].eq(True).sum():,}",
-        }
-    )
+    facts = {
+        "Objects": f"{len(things):,}",
+        "Groups": f"{len(sizes):,}" if threshold is not None else "None yet",
+        "Largest group": f"{sizes.get(1, 0):,}",
+        "Alone in their group": f"{(sizes == 1).sum():,}",
+    }
+    if found.has_cad:
+        facts["Matched to a CAD model"] = f"{things['matched'].eq(True).sum():,}"
+    text.facts(facts)
     left, right = st.columns([3, 2])
     with left, st.container(border=True, height="stretch"):
         _scan(twin, things, chosen, colours)
@@ -130,7 +139,8 @@ def _scan(twin: Twin, things: pd.DataFrame, chosen: int, colours: dict[int, str]
     legend = {f"Group {id}": colour for id, colour in colours.items() if id in shown}
     text.legend(legend | ({"Other": OTHER} if shown - set(colours) else {}))
     thinned = f", one point in {seen.step:,}" * (seen.step > 1)
-    st.caption(f"{len(near):,} objects{thinned}. The ring marks object {chosen}.")
+    flat = " Buildings lie flat and grey." * bool(len(seen.buildings))
+    st.caption(f"{len(near):,} objects{thinned}. The ring marks object {chosen}.{flat}")
 
 
 def _overlay(twin: Twin, thing: pd.Series, chosen: int) -> None:
@@ -146,7 +156,7 @@ def _overlay(twin: Twin, thing: pd.Series, chosen: int) -> None:
         )
     own, other = OVERLAYS[over](twin, chosen)
     both = np.vstack([own, other])
-    middle, radius = both.mean(axis=0), np.ptp(both, axis=0).max() * 0.55
+    middle, radius = (both.min(axis=0) + both.max(axis=0)) / 2, np.ptp(both, axis=0).max() * 0.55
     stage = Stage([*(middle[:2] - radius), *(middle[:2] + radius)], floor=middle[2])
     size = float(np.clip(60 / np.sqrt(len(own)), 1.2, 4))
     layers = [

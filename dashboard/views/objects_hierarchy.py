@@ -66,11 +66,13 @@ def show(
 
 
 def _dendrogram(merges: pd.DataFrame, places: alt.Scale, threshold: float) -> Any:
-    metres = "Dissimilarity, m"
+    height = alt.Y("height:Q", title="Dissimilarity").axis(
+        labelExpr="format(datum.value * 100, '~g') + ' cm'"
+    )
     base = alt.Chart(merges, height=HEIGHT + 30).mark_rule(strokeWidth=1.2, strokeCap="square")
-    base = base.encode(alt.Y("height:Q", title=metres), alt.Color("colour:N", scale=None))
+    base = base.encode(height, alt.Color("colour:N", scale=None))
     left, right = (alt.X(f"{side}:Q", axis=None, scale=places) for side in ("left", "right"))
-    cut = alt.Chart(pd.DataFrame({"height": [threshold]})).encode(alt.Y("height:Q", title=metres))
+    cut = alt.Chart(pd.DataFrame({"height": [threshold]})).encode(height)
     return alt.layer(
         base.encode(left, x2="right:Q"),
         base.encode(left, y2="left_foot:Q"),

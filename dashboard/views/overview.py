@@ -18,6 +18,7 @@ STATUS_COLOURS = {
     "corrected": theme.TEAL,
     "resolved": theme.GREY,
 }
+BAR = 20  # pixels
 MORE = {  # a kind that is not loaded: what it would add
     "buildings": "a 3D map with each building's floors",
     "records": "a check of the register's floor counts",
@@ -51,7 +52,7 @@ def _headline(summary: Summary, tally: Tally | None) -> None:
     if tally:
         tiles["Flags to review"] = f"{tally.count(TO_DO):,}"
     about = {"Records that agree": f"With the prediction, of {summary.records:,} records."}
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, key="tiles"):
         for label, value in tiles.items():
             st.metric(label, value, border=True, help=about.get(label))
 
@@ -119,20 +120,20 @@ def _flags_chart(tally: Tally) -> None:
     )
     colours = {STATUSES[s]: colour for s, colour in STATUS_COLOURS.items() if tally.count((s,))}
     scale = {"domain": list(colours), "range": list(colours.values())}
+    count = {"field": "flags", "aggregate": "sum", "type": "quantitative"}
+    order = list(rows.groupby("kind")["flags"].sum().sort_values(ascending=False).index)
     encoding = {
-        "y": {"field": "kind", "title": None, "sort": "-x", "axis": {"labelLimit": 180}},
-        "x": {
-            "field": "flags",
-            "type": "quantitative",
-            "title": None,
-            "axis": {"tickMinStep": 1, "format": ",d", "tickCount": 5},
-        },
-        "color": {"field": "status", "scale": scale, "legend": None},
+        "y": {"field": "kind", "title": None, "sort": order, "axis": {"labelLimit": 180}},
+        "x": count | {"axis": None},
     }
-    mark = {"type": "bar", "height": {"band": 0.7}}
-    st.vega_lite_chart(
-        rows, {"mark": mark, "encoding": encoding}, height=max(195, 26 * len(tally.kinds) + 30)
-    )
+    colour = {"field": "status", "scale": scale, "legend": None}
+    bars = {"mark": {"type": "bar", "height": BAR}, "encoding": {"color": colour}}
+    totals = {
+        "mark": {"type": "text", "align": "left", "dx": 5, "color": theme.MUTED},
+        "encoding": {"text": count | {"format": ","}},
+    }
+    chart = {"encoding": encoding, "layer": [bars, totals]}
+    st.vega_lite_chart(rows, chart, height=max(195, (BAR + 8) * len(tally.kinds)))
     text.legend(colours)
 
 

@@ -11,6 +11,7 @@ from citytwin.browse.flags import STATUSES, TO_DO, Flag, Tally, kind_name, name_
 from citytwin.browse.state import Busy
 from dashboard import city_map, decisions, shell, text
 from dashboard.views import review_case
+from warehouse.messages import counted
 
 LISTED = 9
 SHOWN = {"To review": TO_DO} | {n: (s,) for s, n in STATUSES.items()} | {"All statuses": ()}
@@ -117,15 +118,14 @@ def _list(waiting: list[Flag], current: Flag | None, total: int) -> None:
     state = st.session_state
     with st.container(gap=None, key="queue"):
         for flag in waiting[:LISTED]:
-            about = [kind_name(flag["kind"]), f"{flag['score'] or 0:.2f}"]
+            about = [kind_name(flag["kind"]), f"score {flag['score'] or 0:.2f}"]
             about += [] if flag["status"] in ("new", "open") else [STATUSES[flag["status"]]]
-            st.button(
-                f"**{text.plain(name_of(flag))}**  \n:small[{text.plain(' · '.join(about))}]",
-                key=f"open {flag['flag_id']}",
-                type="primary" if current and flag["flag_id"] == current["flag_id"] else "tertiary",
-                width="stretch",
-                wrap=True,
-                on_click=partial(state.update, current=flag),
+            shell.list_item(
+                name_of(flag),
+                " · ".join(about),
+                f"open {flag['flag_id']}",
+                partial(state.update, current=flag),
+                chosen=current is not None and flag["flag_id"] == current["flag_id"],
             )
     skip = state["skip"]
     if total > LISTED:
@@ -140,7 +140,7 @@ def _progress(twin: Twin, tally: Tally) -> None:
     total = tally.count()
     done = total - tally.count(TO_DO)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.progress(done / max(total, 1), f"{done:,} of {total:,} flags handled")
+        st.progress(done / max(total, 1), f"{done:,} of {counted(total, 'flag')} handled")
         with st.popover("Corrections", icon=":material/download:"):
             st.caption(f"Corrected so far: {tally.count(('corrected',)):,}")
             for extension, label in FORMATS.items():

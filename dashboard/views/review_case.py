@@ -8,13 +8,12 @@ import shapely
 import streamlit as st
 
 from citytwin import Twin
-from citytwin.browse import flags, shapes
+from citytwin.browse import cameras, flags, shapes
 from citytwin.browse.city import City, known, whole
 from citytwin.browse.flags import STATUSES, Flag, kind_name, name_of
 from citytwin.browse.state import Busy
 from dashboard import city_map, decisions, evidence, text
 
-NEIGHBOURS = 100
 SIDE_HEIGHT, SMALL_MAP_HEIGHT = 390, 190
 
 
@@ -91,8 +90,7 @@ def _surroundings(city: City, outline: shapely.Geometry, height: float, pixels: 
         return
     place = shapely.get_coordinates(outline.centroid)
     scale, everything = city.colourings[0].scale, np.ones(len(city.rows), dtype=bool)
-    drawn = shapes.blocks(city, city.nearest(place[0], NEIGHBOURS), scale, everything)
-    tallest = max(shape["height"] for shape in drawn)  # the camera must stay above it
-    camera = shapes.camera(city, place, pixels, least_span=max(90, 4 * height, 1.5 * tallest))
+    drawn = shapes.blocks(city, city.nearest(place[0], cameras.NEIGHBOURS), scale, everything)
+    camera = cameras.facing(city, outline, height, pixels=pixels, least_span=90)
     deck = city_map.deck(city, drawn, list(scale.legend.values()), camera, outline, height)
     st.pydeck_chart(deck, height=pixels)

@@ -37,7 +37,13 @@ def show(twin: Twin) -> None:
     name = boxes[0].selectbox("Building model", models(twin))
     model = read_model(twin, name)
     storeys = model.rooms["storey"].value_counts(sort=False)
-    storey = boxes[1].selectbox("Storey", list(storeys.index), index=int(storeys.argmax()))
+    flagged = model.rooms.groupby("storey")["is_flagged"].sum()
+    storey = boxes[1].selectbox(
+        "Storey",
+        list(storeys.index),
+        index=int(storeys.argmax()),
+        format_func=lambda name: name + f" ({flagged[name]:,} flagged)" * bool(flagged[name]),
+    )
     by = boxes[2].segmented_control("Colour by", COLOURINGS, default="Cluster", required=True)
     access = boxes[3].segmented_control(
         "Access graph", ["Show", "Hide"], default="Show", required=True
@@ -69,7 +75,7 @@ def _plan(everywhere: pd.DataFrame, storey: str, by: str, lines: list[shapely.Li
     values = drawn[COLOURINGS[by]]
     if by == "Cluster":
         colours = {id: rooms_clusters.colour(id) for id in sorted(values.dropna().unique())}
-        legend = {f"Cluster {id:.0f}": colour for id, colour in colours.items()}
+        legend = {rooms.cluster_title(everywhere, id): colour for id, colour in colours.items()}
     else:  # over all storeys, so that a function keeps its colour
         common = everywhere["function"].value_counts().index
         colours = dict(zip(common, cycle(rooms_clusters.PALETTE)))

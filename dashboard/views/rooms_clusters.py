@@ -38,7 +38,13 @@ def show(twin: Twin) -> None:
     }
     if found.profiles["model"].nunique() == 1:
         del columns["model"]
-    st.dataframe(found.profiles[list(columns)], hide_index=True, column_config=columns)
+    st.dataframe(
+        found.profiles[list(columns)],
+        height="content" if len(found.profiles) <= CHARTED else "auto",
+        hide_index=True,
+        column_config=columns,
+        placeholder="",
+    )
     ids = found.profiles.loc[found.profiles["size"] > 1, "cluster_id"].tolist()
     if len(ids) > CHARTED:
         ids = sorted(st.multiselect("Clusters in the charts", ids, ids[:CHARTED]))
@@ -54,17 +60,21 @@ def show(twin: Twin) -> None:
             .mark_line(point=alt.OverlayMarkDef(size=18))
             .encode(
                 alt.X("nearest:Q", title="Rooms nearest to the exemplar").axis(tickMinStep=1),
-                alt.Y("similarity:Q", title="Their mean similarity (0 is identical)"),
-                alt.Color("cluster_id:N", title="Cluster")
-                .legend(columns=2, symbolSize=60)
-                .scale(domain=ids, range=[colour(id) for id in ids]),
+                alt.Y("similarity:Q", title="Their mean similarity (0 is identical)").scale(
+                    type="sqrt", padding=8
+                ),  # or one loose cluster flattens all the others
+                alt.Color("cluster_id:N", legend=None).scale(
+                    domain=ids, range=[colour(id) for id in ids]
+                ),
                 tooltip=["cluster_id", "nearest", alt.Tooltip("similarity:Q", format=".2f")],
             ),
+            {f"Cluster {id}": colour(id) for id in ids},
         )
     totals = make_up.groupby("name")["rooms"].sum().sort_values(ascending=False, kind="stable")
     names = [name for name in totals.index if name != rooms.OTHER_NAMES][:NAMES_IN_COLOUR]
     shown = make_up["name"].where(make_up["name"].isin(names), rooms.OTHER_NAMES)
-    make_up, colours = make_up.assign(shown=shown), [*names, rooms.OTHER_NAMES]
+    make_up = make_up.assign(shown=shown)
+    colours = dict(zip(names, PALETTE, strict=False)) | {rooms.OTHER_NAMES: theme.GREY}
     with right:
         shell.card(
             "Make-up by name",
@@ -75,9 +85,10 @@ def show(twin: Twin) -> None:
                 alt.X("rooms:Q", title="Share of its rooms").stack("normalize"),
                 alt.Y("cluster_id:O", title="Cluster"),
                 alt.Order("place:Q"),
-                alt.Color("shown:N", title=None)
-                .legend(rowPadding=2, values=sorted(set(shown), key=colours.index))
-                .scale(domain=colours, range=[*PALETTE[: len(names)], theme.GREY]),
+                alt.Color("shown:N", legend=None).scale(
+                    domain=list(colours), range=list(colours.values())
+                ),
                 tooltip=["name", "rooms"],
             ),
+            {name: colours[name] for name in colours if name in set(shown)},
         )

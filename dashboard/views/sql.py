@@ -2,7 +2,6 @@
 
 from itertools import islice
 
-import shapely
 import streamlit as st
 
 from citytwin import CitytwinError, Twin
@@ -13,6 +12,7 @@ from warehouse.messages import counted
 
 FORMATS = {"CSV": "csv", "Excel": "xlsx", "GeoPackage": "gpkg", "Parquet": "parquet"}
 TOOLTIP_COLUMNS = 6
+MAIN_TABLES = ("buildings", "objects", "spaces")
 
 dictionary = shell.cached(console_views.dictionary)
 
@@ -81,7 +81,8 @@ def _editor(twin: Twin) -> str | None:
 def _dictionary(twin: Twin) -> None:
     columns = dictionary(twin)
     tables = list(columns["table_name"].unique())
-    table = st.selectbox("Data dictionary", tables, index=tables.index("buildings"))
+    first = next((name for name in MAIN_TABLES if shell.has(twin, name)), "buildings")
+    table = st.selectbox("Data dictionary", tables, index=tables.index(first))
     columns = columns[columns["table_name"] == table]
     text.write(columns["about"].fillna("").iloc[0], "muted")
     st.dataframe(columns[["column", "type", "meaning"]], hide_index=True, height=235, row_height=28)
@@ -101,7 +102,7 @@ def _result(twin: Twin, result: console.Result) -> None:
         )
     left, right = st.columns([3, 2], gap="medium") if len(shapes) else (st.container(), None)
     with left, st.container(key="sql-rows"):
-        st.dataframe(table, hide_index=True, height=420 if right else "auto")
+        st.dataframe(table, hide_index=True, placeholder="NULL")
         if len(table) < count:
             st.caption(f"The first {len(table):,} rows. A download has all {count:,}.")
     if not right:
@@ -113,7 +114,8 @@ def _result(twin: Twin, result: console.Result) -> None:
             "\n".join(f"{k}: {v}" for k, v in islice(rows[at].items(), TOOLTIP_COLUMNS))
             for at in shapes.index
         )
-        stage = Stage(shapely.total_bounds(shapes.to_numpy()))
+        bounds, shapes = console_views.framed(shapes)
+        stage = Stage(bounds)
         layer = stage.shapes(
             shapes,
             ({"tip": inert(tip)} for tip in tips),
@@ -124,7 +126,7 @@ def _result(twin: Twin, result: console.Result) -> None:
             pickable=True,
             auto_highlight=True,
         )
-        stage.show([layer], f"sql-map-{id(result)}", (440, 420), "{tip}")
+        stage.show([layer], f"sql-map-{id(result)}", (440, 400), "{tip}")
         if len(shapes) < shape_count:
             st.caption(f"The map shows {len(shapes):,} of {shape_count:,} shapes.")
 
