@@ -18,7 +18,7 @@ from transforms.step import Build, Skipped, start_build
 from warehouse.errors import CitytwinError
 from warehouse.links import check_links
 from warehouse.messages import Progress, counted
-from warehouse.schema import insert_row, replace_table, utc_now
+from warehouse.schema import insert_row, refuse_own_tables, replace_table, utc_now
 from warehouse.sql import scalar, sql_file
 
 ASKED_FOR_AS = {"solids": "buildings with LoD2 shapes"}
@@ -45,6 +45,7 @@ def run_steps(
     force: bool = False,
     scheduler: str | None = None,
 ) -> BuildReport:
+    refuse_own_tables(con, {table for step in steps for table in step.writes})
     if any("points" in step.reads for step in steps):
         check_links(con)
     with scratch_cleared(con):

@@ -12,12 +12,14 @@ from typer import Argument, Option
 
 from citytwin.printing import harmless, print_table, print_text, progress_bar
 from citytwin.queries import querying
+from citytwin.query_notes import query_notes
 from citytwin.twin import Twin
 from warehouse.errors import CitytwinError
 
 app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
@@ -253,6 +255,8 @@ def sql(
             print_table(rows)
         else:
             print_text(con, rows, as_json=output is Format.json)
+        for note in query_notes(con, query, db):
+            print(harmless(note), file=sys.stderr)
 
 
 @app.command()
@@ -301,9 +305,17 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every console can show every address
     try:
-        app()
+        try:
+            app()
+        finally:
+            sys.stdout.flush()  # here, where a full disk can still be reported
     except CitytwinError as error:
         sys.exit(f"Error: {harmless(error)}")
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError):  # which only means that `head` has enough
+            what = harmless(error.filename or "The output")
+            print(f"Error: {what} cannot be used. {error.strerror or error}.", file=sys.stderr)
+        os._exit(1)  # or Python would try to flush again
     except RuntimeError as error:
         if "interrupted" not in str(error):  # how DuckDB reports Ctrl-C
             raise

@@ -20,6 +20,7 @@ from transforms.step import Build, local_build
 from transforms.tasks import run_tasks
 from warehouse.errors import CitytwinError
 from warehouse.messages import Progress, listed
+from warehouse.schema import declared_tables, refuse_own_tables
 from warehouse.sql import scalar
 
 HEADLINE = "headline"
@@ -62,6 +63,9 @@ def evaluate_floors(
     if not isinstance(draws, int) or draws < 1:
         raise CitytwinError(f"--draws must be a whole number from 1, not {draws}.")
     folds = Path(folds).expanduser() if folds else None
+    refuse_own_tables(
+        con, {name for name, t in declared_tables().items() if t.group == "evaluation"}
+    )
     results, lines = {}, []
     with local_build(con, progress) as build:
         trial = make_trial(build, protocol, folds)

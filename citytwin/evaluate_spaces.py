@@ -10,7 +10,7 @@ from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 from warehouse.errors import CitytwinError
 from warehouse.messages import Progress
-from warehouse.schema import replace_table
+from warehouse.schema import refuse_own_tables, replace_table
 from warehouse.sql import scalar
 
 ROOMS = """
@@ -66,6 +66,7 @@ def evaluate_spaces(con: DuckDBPyConnection, progress: Progress) -> SpacesReport
         )
     scores = pd.DataFrame({"model": model} | _scores(its) for model, its in rooms.groupby("model"))
     scores["run_id"] = scalar(con, "SELECT max(run_id) FROM runs")
+    refuse_own_tables(con, ["space_scores"])
     replace_table(con, "space_scores", pa.Table.from_pandas(scores))
     return SpacesReport(scores, [METHOD, *[BY_NAME] * bool((rooms["origin"] == "name").any())])
 

@@ -20,6 +20,7 @@ from warehouse.schema import declared_tables
 if TYPE_CHECKING:
     import pandas as pd
 
+WRITING = (duckdb.StatementType.COPY, duckdb.StatementType.EXPORT)
 FUNCTIONS = {  # each is imported only by a query that names it
     "predict_floors": "transforms.buildings.floor_function",
     "dissimilarity": "transforms.objects.dissimilarity_function",
@@ -59,6 +60,11 @@ def querying(
         # Else a mistyped table name could be taken for one of this module's variables.
         con.execute("SET python_enable_replacements = false")
         try:
+            if any(statement.type in WRITING for statement in con.extract_statements(query)):
+                raise CitytwinError(
+                    "Queries write no files, as one could replace the warehouse or a source. "
+                    f"Use: citytwin export {path} QUERY OUT"
+                )
             for name, module in FUNCTIONS.items():
                 if name in query.lower():
                     provide = getattr(import_module(module), module.rpartition(".")[2])

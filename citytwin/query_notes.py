@@ -1,4 +1,4 @@
-"""What whoever passes on an export should know about its rows."""
+"""What whoever reads or passes on a query's rows should know about them."""
 
 import re
 from collections.abc import Iterable
@@ -8,6 +8,7 @@ from duckdb import DuckDBPyConnection
 
 from citytwin.freshness import Freshness
 from citytwin.steps import WRITER
+from transforms.buildings.review_tables import REVIEW_TABLES
 from warehouse.links import links
 from warehouse.messages import counted
 
@@ -18,16 +19,18 @@ READ_BY_MACRO = {
 }
 
 
-def export_notes(
-    con: DuckDBPyConnection, query: str, added: Iterable[str], path: Path
+def query_notes(
+    con: DuckDBPyConnection, query: str, path: Path, added: Iterable[str] = ()
 ) -> list[str]:
-    """`added` has the tables that the format reads besides those of the query."""
-    names = {READ_BY_MACRO.get(word, word) for word in re.findall(r"\w+", query.lower())}
-    fresh = Freshness(con)
-    if not fresh.has_newer_files(WRITER["corrections"]):
-        names.discard("corrections")  # a review shows there at once
-    remedy = f"older than the latest files or reviews. To renew it, run: citytwin build {path}"
-    notes = [f"{table} is {remedy}" for table in fresh.stale_among({*names, *added})]
+    """`added` has the tables that an export's format reads besides those of the query."""
+    words = re.findall(r"\w+", query.lower())
+    names, notes = {*added, *(READ_BY_MACRO.get(word, word) for word in words)}, []
+    if names & WRITER.keys():
+        fresh = Freshness(con)
+        # A review shows in these at once.
+        names -= {table for table in REVIEW_TABLES if not fresh.has_newer_files(WRITER[table])}
+        remedy = f"older than the latest files or reviews. To renew it, run: citytwin build {path}"
+        notes = [f"{table} is {remedy}" for table in fresh.stale_among(names)]
     if "points" in names and (linked := links(con)):
         notes.append(f"points has no rows for {counted(len(linked), 'linked scan')}.")
     return notes

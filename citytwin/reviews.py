@@ -54,8 +54,9 @@ def accept(path: Path, decision: Decision, wait: float) -> Receipt:
         message = f"Flag {decision['flag_id']}{building}: {what}."
     else:
         message = (
-            f"Kept for {decision['flag_id']}: {what}. {path.name} is in use, so the id is not "
-            "checked yet. If it fits no flag, `citytwin status` will say so."
+            f"Kept for {decision['flag_id']} in {inbox.inbox_of(path).name}: {what}. "
+            f"{path.name} is in use, so the id is not checked yet. If it fits no flag, "
+            "`citytwin status` will say so."
         )
     return Receipt(
         decision["review_id"], decision["flag_id"], decision["decision"], checked, message

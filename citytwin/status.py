@@ -8,7 +8,7 @@ from duckdb import DuckDBPyConnection
 from citytwin.freshness import Freshness
 from citytwin.reviews import show_waiting
 from citytwin.steps import STEPS, WRITER
-from warehouse.inbox import inbox_of
+from warehouse.inbox import inbox_of, left_behind
 from warehouse.messages import counted
 from warehouse.schema import existing_tables, stored_crs
 from warehouse.sql import scalar
@@ -29,6 +29,7 @@ class Status:
     waiting_reviews: int = 0  # of those, the ones that are only in the inbox so far
     unmatched_reviews: int = 0  # that fit no flag
     foreign_reviews: int = 0  # in the inbox, but made on another warehouse of this name
+    stray_inboxes: tuple[Path, ...] = ()  # with decisions, but without their warehouse
 
     @property
     def stale(self) -> bool:
@@ -74,7 +75,10 @@ class Status:
             (self.unmatched_reviews, "Set aside: {} that fit no flag (see unmatched_reviews)"),
             (self.foreign_reviews, "Not applied: {} on another warehouse, kept in " + inbox),
         )
-        return [text.replace("{}", counted(n, "decision"), 1) for n, text in texts if n]
+        return [text.replace("{}", counted(n, "decision"), 1) for n, text in texts if n] + [
+            f"Decisions wait in {stray.name}. If they are this warehouse's, rename it to {inbox}."
+            for stray in self.stray_inboxes
+        ]
 
 
 def read_status(con: DuckDBPyConnection, path: Path) -> Status:
@@ -100,4 +104,5 @@ def read_status(con: DuckDBPyConnection, path: Path) -> Status:
         waiting_reviews=len(inbox.new.get("reviews", ())),
         unmatched_reviews=scalar(con, "SELECT count(*) FROM unmatched_reviews"),
         foreign_reviews=inbox.foreign,
+        stray_inboxes=tuple(left_behind(path)),
     )

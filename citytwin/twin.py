@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any, Self
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 from citytwin.decisions import new_decision
-from citytwin.export_notes import export_notes
 from citytwin.freshness import Freshness
 from citytwin.queries import as_frame, querying
+from citytwin.query_notes import query_notes
 from citytwin.reviews import Receipt, accept, writing
 from citytwin.status import Status, read_status
-from citytwin.steps import TARGETS, WRITER, steps_for
+from citytwin.steps import LOADED_FROM, TARGETS, WRITER, steps_for
 from warehouse.connection import connect_read_only, require_file
 from warehouse.errors import CitytwinError
 from warehouse.inbox import waiting
@@ -225,12 +225,14 @@ class Twin:
 
         out = Path(out).expanduser()
         added = writer_for(out).reads
+        if not isinstance(table_or_query, str) and not hasattr(table_or_query, "compile"):
+            raise CitytwinError("export takes a table's name, a query or an ibis table.")
         query = table_or_query if isinstance(table_or_query, str) else table_or_query.compile()
         if query.strip().isidentifier():
             query = f"FROM {query}"
         with querying(self.path, query, wait=self._wait) as (con, rows):
             report = export(con, rows, out, self.path)
-            notes = [*report.notes, *export_notes(con, query, added, self.path)]
+            notes = [*report.notes, *query_notes(con, query, self.path, added)]
         return dataclasses.replace(report, notes=notes)
 
     def dashboard(self, port: int = 8501, *, basemap: bool = False) -> None:
@@ -274,6 +276,11 @@ class Twin:
     def _require_build(self, table: str = "floor_predictions") -> None:
         with connect_read_only(self.path, self._wait) as con:
             fresh = Freshness(con)
+        if missing := fresh.missing(WRITER[table]):
+            kind = LOADED_FROM[missing[0]][0]
+            raise CitytwinError(
+                f"{self.path} has no {kind} yet. Run: citytwin load {self.path} {kind} FILE"
+            )
         if fresh.has_newer_files(WRITER[table]) or not fresh.was_built(WRITER[table]):
             raise CitytwinError(
                 f"{self.path} has files that are not built yet. Run: citytwin build {self.path}"

@@ -18,6 +18,7 @@ from warehouse.sql import literal
 from warehouse.writer_intent import POLL_SECONDS, intending_to_write, writer_waiting
 
 LOCK_WAIT_SECONDS = 5.0
+HEADER_BYTES = 3 * 4096
 SETTINGS = {
     "autoinstall_known_extensions": "false",  # it would download
     "storage_compatibility_version": "v1.5.0",  # older formats store GEOMETRY as a blob
@@ -31,10 +32,27 @@ class Busy(CitytwinError):
 
 
 def require_file(path: Path) -> None:
-    if not path.exists():
+    _check_name(path)
+    if not _is_made(path):
         raise CitytwinError(
             f"{path} does not exist. Create it with: citytwin load {path} buildings FILE"
         )
+
+
+def _is_made(path: Path) -> bool:
+    """An empty file is what `mktemp` gives, or a first load that was killed at once."""
+    return path.exists() and (path.is_dir() or path.stat().st_size > 0)
+
+
+def _check_name(path: Path) -> None:
+    if path.suffix.lower() not in (".duckdb", ".db", ".ddb"):
+        # DuckDB would open town.csv as a view in memory, and keep nothing that is written.
+        raise CitytwinError(
+            f"{path} is not a warehouse name. The warehouse comes first in every command, and "
+            "its name ends in .duckdb."
+        )
+    if "?" in str(path.resolve()):  # DuckDB would write its log under another name
+        raise CitytwinError(f"{path} has a ? in its name or folder. Rename it, or move it.")
 
 
 def connect_read_only(path: Path, wait: float | None = None) -> DuckDBPyConnection:
@@ -63,6 +81,7 @@ def connect_read_only(path: Path, wait: float | None = None) -> DuckDBPyConnecti
 @contextmanager
 def transaction(path: Path, wait: float | None = None) -> Iterator[DuckDBPyConnection]:
     """Open for writing, creating the file if needed. All of the block is kept, or none of it."""
+    _check_name(path)
     turn = _writers[path.resolve()]
     if not turn.acquire(timeout=-1 if wait is None else wait):
         raise Busy(f"{path} is in use by another thread. Let it finish, and retry.")
@@ -80,11 +99,13 @@ def _deadline(wait: float | None) -> float:
 
 @contextmanager
 def _transaction(path: Path, deadline: float) -> Iterator[DuckDBPyConnection]:
-    is_new = not path.exists()
-    if not is_new:
+    is_new = not _is_made(path)
+    if is_new:
+        con = _create(path, deadline)
+    else:
         # Opening someone else's file to write could change it.
         _open_checked(path, deadline)[0].close()
-    con = _open(path, deadline, read_only=False)
+        con = _open(path, deadline, read_only=False)
     version = None
     try:
         con.begin()
@@ -105,6 +126,22 @@ def _transaction(path: Path, deadline: float) -> Iterator[DuckDBPyConnection]:
     con.close()  # checkpoints, so that a copy of the file is whole without its .wal
 
 
+def _create(path: Path, deadline: float) -> DuckDBPyConnection:
+    _remove_stub(path, under=1)  # DuckDB refuses an empty file
+    try:
+        return _open(path, deadline, read_only=False)
+    except CitytwinError as error:
+        if not isinstance(error, Busy):
+            _remove_stub(path, under=HEADER_BYTES)  # what a full disk took of it
+        raise
+
+
+def _remove_stub(path: Path, under: int) -> None:
+    with suppress(OSError):
+        if path.stat().st_size < under:
+            path.resolve().unlink()
+
+
 def load_spatial(con: DuckDBPyConnection) -> None:
     """Only where it is needed: each connection checks the signature of its 80 MB anew."""
     # A bare INSTALL downloads, and ibis tries one unless the extension counts as installed.
@@ -122,14 +159,6 @@ def _open_checked(path: Path, deadline: float) -> tuple[DuckDBPyConnection, int]
 
 
 def _open(path: Path, deadline: float, read_only: bool) -> DuckDBPyConnection:
-    if path.suffix.lower() not in (".duckdb", ".db", ".ddb"):
-        # DuckDB would open town.csv as a view in memory, and keep nothing that is written.
-        raise CitytwinError(
-            f"{path} is not a warehouse name. The warehouse comes first in every command, and "
-            "its name ends in .duckdb."
-        )
-    if "?" in str(path.resolve()):  # DuckDB would write its log under another name
-        raise CitytwinError(f"{path} has a ? in its name or folder. Rename it, or move it.")
     while True:
         try:
             con = duckdb.connect(path.resolve(), read_only=read_only, config=dict(SETTINGS))
@@ -138,7 +167,7 @@ def _open(path: Path, deadline: float, read_only: bool) -> DuckDBPyConnection:
             if holder is None:
                 raise CitytwinError(
                     f"{path} cannot be opened as a warehouse. Check the name, and that its "
-                    f"folder exists and can be written. {error}"
+                    f"folder exists, has room and can be written. {error}"
                 ) from error
             if time.monotonic() > deadline:
                 raise Busy(

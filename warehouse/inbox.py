@@ -3,18 +3,31 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from warehouse.errors import CitytwinError
 
 WAIT_SECONDS = 30  # for other reviewers, who each need a few milliseconds
+SUFFIX = ".reviews.sqlite"
 Decision = dict[str, Any]
 
 
 def inbox_of(warehouse: Path) -> Path:
-    return Path(f"{warehouse.resolve()}.reviews.sqlite")
+    return Path(f"{warehouse.resolve()}{SUFFIX}")
+
+
+def left_behind(warehouse: Path) -> list[Path]:
+    """The inboxes beside it that hold decisions, and whose warehouse was renamed or removed."""
+    files = warehouse.resolve().parent.glob(f"*{SUFFIX}")
+    owners = (Path(str(file).removesuffix(SUFFIX)) for file in sorted(files))
+    found = []
+    for owner in owners:
+        with suppress(CitytwinError):  # someone else's, perhaps
+            if not owner.exists() and waiting(owner):
+                found.append(inbox_of(owner))
+    return found
 
 
 def post(warehouse: Path, decision: Decision) -> None:

@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from collections.abc import Container
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache, cached_property
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from duckdb import DuckDBPyConnection
 
+from warehouse.errors import CitytwinError
 from warehouse.inserts import insert
 from warehouse.sql import identifier, literal, scalar
 
@@ -66,6 +68,24 @@ def create_table(con: DuckDBPyConnection, name: str) -> None:
     for column, (_, comment) in table.columns.items():
         statements.append(f"COMMENT ON COLUMN {name}.{identifier(column)} IS {literal(comment)}")
     con.execute(";".join(statements))
+
+
+def refuse_own_tables(con: DuckDBPyConnection, names: Container[str]) -> None:
+    """Before these are made anew: raise if the user has a table of such a name.
+
+    Ours have comments or, after a dump and restore, at least our columns.
+    """
+    rows = con.execute("""
+        SELECT lower(table_name), list(column_name ORDER BY column_index) FROM duckdb_columns()
+        WHERE database_name = current_database() AND schema_name = 'main' AND NOT internal
+        GROUP BY table_name HAVING count(comment) = 0
+    """).fetchall()
+    for name, columns in rows:
+        if name in names and columns != list(declared_tables()[name].columns):
+            raise CitytwinError(
+                f"citytwin would replace your own table {name}, so nothing was changed. In a "
+                f"DuckDB client, run: ALTER TABLE {name} RENAME TO my_{name}"
+            )
 
 
 def append(con: DuckDBPyConnection, name: str, arrow_rows: "pa.Table") -> None:

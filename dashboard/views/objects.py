@@ -156,7 +156,7 @@ def _overlay(twin: Twin, thing: pd.Series, chosen: int) -> None:
         )
     own, other = OVERLAYS[over](twin, chosen)
     both = np.vstack([own, other])
-    middle, radius = (both.min(axis=0) + both.max(axis=0)) / 2, np.ptp(both, axis=0).max() * 0.55
+    middle, radius = (both.min(axis=0) + both.max(axis=0)) / 2, np.ptp(both, axis=0).max() * 0.62
     stage = Stage([*(middle[:2] - radius), *(middle[:2] + radius)], floor=middle[2])
     size = float(np.clip(60 / np.sqrt(len(own)), 1.2, 4))
     layers = [

@@ -6,7 +6,9 @@ from citytwin import Twin
 from citytwin.browse.colourings import COLOURINGS
 from citytwin.browse.flags import STATUSES, TO_DO, Tally, kind_name, read_tally
 from citytwin.browse.overview import TALLEST_BAR, Summary, read_summary
+from citytwin.browse.state import stamp
 from dashboard import shell, text, theme
+from warehouse.inbox import inbox_of
 from warehouse.messages import counted
 
 STATUS_COLOURS = {
@@ -26,12 +28,13 @@ MORE = {  # a kind that is not loaded: what it would add
     "ifc": "rooms, and what they are used for",
 }
 
-_summary = shell.cached(read_summary)
+# It counts the decisions too, so it is kept only while the inbox stays the same.
+_summary = shell.cached(lambda twin, inbox: read_summary(twin), 1)
 
 
 def show(twin: Twin) -> None:
     shell.heading("Overview", "What this twin holds, and what needs attention.")
-    summary = _summary(twin)
+    summary = _summary(twin, stamp(inbox_of(twin.path)))
     tally = read_tally(twin) if shell.has(twin, "record_flags") else None
     _headline(summary, tally)
     _next(twin, summary, tally)
@@ -67,8 +70,10 @@ def _next(twin: Twin, summary: Summary, tally: Tally | None) -> None:
             f" {twin.path.name}", " DB", 1
         )
         shell.no_data(twin, what, command)
-    elif tally and (waiting := tally.count(TO_DO)):
+    if tally and (waiting := tally.count(TO_DO)):
         _invite(f"Decide {counted(waiting, 'flag')} on the records.", "Start reviewing", "review")
+    elif status.next_command:
+        return
     elif summary.flagged_rooms:
         _invite(
             f"Check {counted(summary.flagged_rooms, 'flagged room')}.", "See the rooms", "rooms"

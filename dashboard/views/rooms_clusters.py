@@ -59,10 +59,12 @@ def show(twin: Twin) -> None:
             alt.Chart(curves, height=340)
             .mark_line(point=alt.OverlayMarkDef(size=18))
             .encode(
-                alt.X("nearest:Q", title="Rooms nearest to the exemplar").axis(tickMinStep=1),
-                alt.Y("similarity:Q", title="Their mean similarity (0 is identical)").scale(
-                    type="sqrt", padding=8
-                ),  # or one loose cluster flattens all the others
+                alt.X("nearest:Q", title="Rooms nearest to the exemplar").axis(
+                    tickMinStep=1, tickCount=8
+                ),
+                alt.Y("similarity:Q", title="Their mean similarity (0 is identical)")
+                .axis(tickCount=5)
+                .scale(type="sqrt"),  # or one loose cluster flattens all the others
                 alt.Color("cluster_id:N", legend=None).scale(
                     domain=ids, range=[colour(id) for id in ids]
                 ),

@@ -7,7 +7,7 @@ import shapely
 from scipy.spatial import KDTree
 
 from citytwin.browse import model, objects, objects_hierarchy, rooms
-from tests.files import column, rows
+from tests.files import box, column, rows, scene, write_scan
 from warehouse.connection import load_spatial, transaction
 from warehouse.schema import replace_table
 
@@ -116,6 +116,13 @@ def test_a_large_scan_is_thinned_evenly(town):
     seen = objects.scan(town, objects.box_around(things, 1, np.inf), most=5_000)
     assert len(seen.points) == pytest.approx(things["point_count"].sum() / seen.step, rel=0.1)
     assert 2_500 < len(seen.points) < 5_500
+
+
+def test_without_footprints_the_scans_roofs_show_where_the_buildings_are(twin, tmp_path):
+    twin.load("points", write_scan(tmp_path / "a.las", *scene({box(0, 0, 21, 11): 9})))
+    fill(twin, object_shapes="SELECT 1 AS object_id", object_points="SELECT 1 AS object_id")
+    [roof] = objects.scan(twin, box(-20, -20, 60, 60).bounds).buildings
+    assert roof.equals(box(0.5, 0.5, 20, 10))
 
 
 def test_the_slider_starts_at_the_groups_of_the_build(town):

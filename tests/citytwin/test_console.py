@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import duckdb
 import openpyxl
+import pandas as pd
 import psutil
 import pyogrio
 import pytest
@@ -202,6 +203,13 @@ def test_a_result_is_shown_mapped_and_saved_with_formulas_as_text(path):
     path.with_name("saved.gpkg").write_bytes(as_file(path, result, "gpkg"))
     wkb = pyogrio.read_arrow(path.with_name("saved.gpkg"))[1]["geom"]
     assert shapely.from_wkb(wkb[0].as_py()).area == 60
+
+
+def test_the_map_leaves_room_around_one_shape_and_dots_a_speck():
+    square = shapely.box(0, 0, 10, 10)
+    assert console_views.framed(pd.Series([square]))[0] == [-5, -5, 15, 15]
+    _, drawn = console_views.framed(pd.Series([square, shapely.box(0, 0, 5000, 5000)]))
+    assert [shape.geom_type for shape in drawn] == ["GeometryCollection", "Polygon"]
 
 
 def test_every_type_can_be_shown(path):

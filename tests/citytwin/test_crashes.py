@@ -35,6 +35,7 @@ COMMANDS = {
     "records": ["load", "t.duckdb", "records", "next.csv", "--replace"],
     "build": ["build", "t.duckdb", "floors"],
 }
+MANY_ROWS = "SELECT sin(range) AS x, cos(range) AS y, range AS z FROM range(9_000)"
 
 
 def command_line(folder, arguments, started, room):
@@ -114,3 +115,19 @@ def test_a_full_disk_is_named_and_leaves_the_old(template, tmp_path):
     errors = (folder / "errors.txt").read_text()
     assert "Free some disk space" in errors and "Traceback" not in errors
     assert contents(folder) == contents(template)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["load", "new.duckdb", "records", "next.csv"],
+        *(["export", "t.duckdb", MANY_ROWS, f"new.{kind}"] for kind in ("csv", "laz", "xlsx")),
+    ],
+)
+def test_a_full_disk_leaves_no_half_file(template, tmp_path, command):
+    folder = tmp_path / "work"
+    start(template, folder, command, room=5_000).join()
+    errors = (folder / "errors.txt").read_text()
+    assert command[1 if command[0] == "load" else -1] in errors
+    assert "has room" in errors and "Traceback" not in errors
+    assert not [*folder.glob("new.*"), *folder.glob(".citytwin*")]

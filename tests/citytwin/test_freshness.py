@@ -4,7 +4,7 @@ import duckdb
 import laspy
 import numpy as np
 
-from tests.files import box, rows, scene, write_footprints, write_scan, write_text
+from tests.files import box, rows, run, scene, write_footprints, write_scan, write_text
 from transforms.cells import scan_cells
 from warehouse.connection import connect_read_only
 
@@ -49,11 +49,13 @@ def test_an_empty_scan_that_replaces_another_takes_its_objects_along(twin, tmp_p
     assert twin.status().next_command is None
 
 
-def test_an_export_says_that_its_table_is_stale(town, tmp_path):
+def test_an_export_or_a_query_says_that_its_table_is_stale(town, tmp_path):
     assert not town.export("record_flags", tmp_path / "flags.csv").notes
     town.load("records", write_text(tmp_path / "new.csv", "id,floors\n0999100000000001,17\n"))
     assert "record_flags is older" in repr(town.export("record_flags", tmp_path / "flags.csv"))
     assert not town.export("objects", tmp_path / "objects.csv").notes
+    assert "floor_predictions is older" in repr(town.export("buildings", tmp_path / "a.city.json"))
+    assert "building_floors is older" in run("sql", town.path, "FROM dry_floors(12)").stderr
 
 
 def test_a_stray_point_adds_one_cell_and_not_all_between(twin, tmp_path):

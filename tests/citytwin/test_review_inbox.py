@@ -132,3 +132,12 @@ def test_a_reader_waits_for_the_writer_and_then_reads(flagged):
         threading.Timer(0.2, print, kwargs={"file": build.stdin, "flush": True}).start()
         with connect_read_only(flagged.path, 60) as con:
             assert con.execute("SELECT count(*) FROM runs").fetchall() == [(2,)]
+
+
+def test_a_renamed_warehouse_points_to_the_decisions_that_it_left_behind(flagged, tmp_path):
+    flagged.review("1", "confirm", seen={})
+    renamed = citytwin.open(flagged.path.rename(tmp_path / "renamed.duckdb"))
+    [stray] = renamed.status().stray_inboxes
+    assert "rename it to renamed.duckdb.reviews.sqlite" in repr(renamed.status())
+    stray.rename(inbox.inbox_of(renamed.path))
+    assert statuses(renamed)["1"] == "dismissed"

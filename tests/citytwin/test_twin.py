@@ -40,6 +40,9 @@ def test_every_table_opens_in_ibis(town):
 def test_queries_cannot_change_the_warehouse(town):
     with pytest.raises(CitytwinError, match="cannot change"):
         town.sql("DELETE FROM buildings")
+    with pytest.raises(CitytwinError, match="write no files"):
+        town.sql(f"SELECT 1; COPY (SELECT 1) TO '{town.path}' (FORMAT csv)")
+    assert town.status().built
 
 
 def test_a_load_makes_the_build_stale_until_the_next(town, tmp_path):
@@ -67,6 +70,8 @@ def test_building_without_footprints_says_what_to_load(twin, tmp_path):
     twin.load("records", write_text(tmp_path / "r.csv", "id,floors\n1,3\n"))
     with pytest.raises(CitytwinError, match="First load buildings"):
         twin.build()
+    with pytest.raises(CitytwinError, match="has no ifc yet"):
+        twin.evaluate("spaces")
 
 
 def test_threads_that_load_at_once_take_turns(twin, tmp_path):

@@ -7,7 +7,7 @@ import pytest
 import shapely
 from shapely import affinity
 
-from citytwin.browse import flags, shapes
+from citytwin.browse import cameras, flags, shapes
 from citytwin.browse.city import Filters, read_city
 from citytwin.browse.colourings import COLOURINGS
 from citytwin.browse.evidence import floor_levels, in_words, side_view
@@ -68,6 +68,19 @@ def test_squares_hold_every_building_and_the_share_that_disagrees(street):
         for count, share in [(3, 100), (2, 0), (3, 0), (2, 0), (2, 0)]
     ]
     assert ids(city.rows.iloc[city.nearest(squares[0]["place"], 3)]) == ["b0", "b1", "b2"]
+
+
+def test_the_camera_moves_out_from_behind_a_tower(twin, tmp_path):
+    house, tower = box(), box(-20, -25, 50, 20)
+    path = write_footprints(tmp_path / "a.parquet", [house, tower], height=[6, 90])
+    twin.load("buildings", path)
+    twin.build("floors")
+    city = read_city(twin)
+    bearings = [
+        cameras.facing(city, shape, height, pixels=500, least_span=90).bearing
+        for shape, height in ((tower, 90), (house, 6))
+    ]
+    assert bearings == [-18, 72]  # from the south, and from the west
 
 
 def test_a_turned_house_is_seen_across_its_long_side_and_above_its_ground(twin, tmp_path):

@@ -1,13 +1,21 @@
 """What the pages say in unusual states. Streamlit runs them here, without a browser."""
 
 import json
+import sys
 
+import pytest
 from streamlit.testing.v1 import AppTest
 
 from citytwin.browse import shapes
 from citytwin.browse.city import read_city
 from tests.files import box, rows, scene, write_scan
 from warehouse.connection import transaction
+
+
+@pytest.fixture(autouse=True)
+def own_main(monkeypatch):
+    """Streamlit makes its script __main__, which processes of later tests would then run."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
 
 def opened(name, twin, **link):

@@ -88,3 +88,17 @@ def test_reading_a_missing_warehouse_does_not_create_it(twin):
         with pytest.raises(CitytwinError, match="does not exist"):
             call()
     assert not twin.path.exists()
+
+
+def test_an_empty_file_becomes_the_warehouse(twin, tmp_path):
+    twin.path.touch()
+    assert twin.load("buildings", write_footprints(tmp_path / "a.parquet", 1)).loaded == 1
+
+
+def test_a_build_does_not_replace_a_users_own_table(twin, tmp_path):
+    twin.load("buildings", write_footprints(tmp_path / "a.parquet", 1))
+    with duckdb.connect(twin.path) as con:
+        con.execute("CREATE TABLE Objects AS SELECT 42")
+    with pytest.raises(CitytwinError, match="ALTER TABLE objects RENAME"):
+        twin.build()
+    assert column(twin, "FROM objects") == [42]

@@ -5,11 +5,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from duckdb import DuckDBPyConnection
+from duckdb import DuckDBPyConnection, IOException
 
 from warehouse.errors import CitytwinError
 from warehouse.inbox import inbox_of
 from warehouse.messages import listed
+
+DRAFTS = ".citytwin-"
 
 
 @contextmanager
@@ -18,13 +20,16 @@ def replacing(con: DuckDBPyConnection, out: Path, warehouse: Path) -> Iterator[P
     if out.exists():
         _check_replaceable(con, out, warehouse)
     try:
-        with TemporaryDirectory(dir=out.parent, prefix=".citytwin-") as folder:
+        with TemporaryDirectory(dir=out.parent, prefix=DRAFTS) as folder:
             draft = Path(folder, out.name)
             yield draft
             draft.replace(out)
-    except OSError as error:
+    except (OSError, IOException) as error:
+        if isinstance(error, IOException) and DRAFTS not in str(error):
+            raise  # about a file that the query reads
+        cause = getattr(error, "strerror", None) or str(error).rpartition(": ")[2]
         raise CitytwinError(
-            f"{out} cannot be written ({error.strerror or error}). Check that its folder exists "
+            f"{out} cannot be written ({cause}). Check that its folder exists "
             "and has room, and that no other program has it open."
         ) from error
 

@@ -7,6 +7,7 @@ import laspy
 import numpy as np
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 from laspy.point.dims import OLD_LASPY_NAMES
+from lazrs import LazrsError
 
 from warehouse.crs import LOCAL, parse_crs
 from warehouse.errors import CitytwinError
@@ -27,10 +28,13 @@ def write_las(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path) -> Wr
     first = next(batches)
     header = _header(points, first)
     count = 0
-    with laspy.open(path, mode="w", header=header) as file:
-        for batch in chain([first], batches):
-            file.write_points(_record(batch, header, path))
-            count += len(batch)
+    try:
+        with laspy.open(path, mode="w", header=header) as file:
+            for batch in chain([first], batches):
+                file.write_points(_record(batch, header, path))
+                count += len(batch)
+    except LazrsError as error:  # which hides a full disk
+        raise OSError(str(error)) from error
     return Written(count, "point", points.notes)
 
 

@@ -1,6 +1,8 @@
 """XLSX, in which text is always text."""
 
+import io
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import xlsxwriter
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
@@ -21,8 +23,14 @@ def write_workbook(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path) 
         raise CitytwinError(
             f"{path.name} cannot hold over {MOST_ROWS:,} rows. Export to .csv or .parquet."
         )
+    packed = (
+        io.BytesIO()
+    )  # on a full disk, the library would leave its zip open and its parts behind
     try:
-        with xlsxwriter.Workbook(path, OPTIONS) as book:
+        with (
+            TemporaryDirectory(prefix="citytwin-") as parts,
+            xlsxwriter.Workbook(packed, OPTIONS | {"tmpdir": parts}) as book,
+        ):
             sheet = book.add_worksheet()
             sheet.add_write_handler(str, _write_text)
             sheet.freeze_panes(1, 0)
@@ -43,6 +51,7 @@ def write_workbook(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path) 
                     )
     except FileCreateError as error:
         raise OSError(str(error)) from error
+    path.write_bytes(packed.getbuffer())
     return len(values)
 
 
