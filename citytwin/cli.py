@@ -24,6 +24,13 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 Database = Annotated[Path, Argument(metavar="DB", help="The warehouse, such as town.duckdb.")]
+Kind = Annotated[
+    str,
+    Argument(
+        metavar="KIND",
+        help="buildings, records, units, census, points, cad, ifc, functions, flood or model.",
+    ),
+]
 
 
 class Format(StrEnum):
@@ -63,13 +70,7 @@ def demo(
 @app.command()
 def load(
     db: Database,
-    kind: Annotated[
-        str,
-        Argument(
-            metavar="KIND",
-            help="buildings, records, units, census, points, cad, ifc, functions, flood or model.",
-        ),
-    ],
+    kind: Kind,
     files: Annotated[list[str], Argument(metavar="FILE...", help="Files, folders or globs.")],
     crs: Annotated[
         str | None,
@@ -133,6 +134,16 @@ def load(
             replace=replace,
         )
     print(harmless(report))
+
+
+@app.command()
+def unload(
+    db: Database,
+    kind: Kind,
+    files: Annotated[list[str], Argument(metavar="FILE...", help="Paths, or bare names.")],
+) -> None:
+    """Take loaded files out again. The files themselves stay, and so do the reviews."""
+    print(harmless("\n".join(Twin(db).unload(kind, files))))
 
 
 @app.command()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
 
-from citytwin.steps import LOADED_FROM, WRITER, Step, leading_to
+from citytwin.steps import LOADED_FROM, STEPS, WRITER, Step, leading_to
 from transforms.code import code_digest
 from warehouse.schema import create_table, existing_tables, insert_row
 from warehouse.sql import literal, scalar
@@ -57,11 +57,14 @@ class Freshness:
     def was_built(self, step: Step) -> bool:
         return step.writes[0] in self._seen
 
-    def has_newer_files(self, step: Step) -> bool:
-        """Whether anything that it rests on was loaded after it last ran."""
-        tables = {table for earlier in leading_to(step) for table in earlier.inputs}
+    def has_other_files(self, step: Step) -> bool:
+        """Whether anything that it rests on was loaded or unloaded after it last ran."""
+        steps = leading_to(step)
+        tables = {table for earlier in steps for table in earlier.inputs}
         loaded = [source for table in tables & set(LOADED_FROM) for source in self._files(table)]
-        return max(loaded, default=0) > self._seen.get(step.writes[0], 0)
+        on_files_alone = (each for each in steps if {*LOADED_FROM, *WRITER}.issuperset(each.inputs))
+        is_newer = max(loaded, default=0) > self._seen.get(step.writes[0], 0)
+        return is_newer or any(map(self._has_other_inputs, on_files_alone))
 
     def stale_among(self, tables: Collection[str]) -> list[str]:
         """The built ones whose inputs have changed since, in the order of the build."""
@@ -81,6 +84,12 @@ class Freshness:
             for table in step.writes:
                 create_table(self._con, table)
 
+    def clear_impossible(self) -> None:
+        """Clear the steps that were built, and whose files are all unloaded."""
+        for step in STEPS:
+            if self.was_built(step) and self.missing(step):
+                self.clear(step)
+
     def forget_cells(self, step: Step) -> None:
         """Have it work on every map cell again, if it works by cells."""
         self._con.execute(f"DELETE FROM built_cells WHERE step = {literal(step.writes[0])}")
@@ -93,7 +102,7 @@ class Freshness:
     def _is_stale(self, step: Step) -> bool:
         if not self.was_built(step) or self.missing(step):
             return False
-        return self.has_newer_files(step) or any(map(self._has_other_inputs, leading_to(step)))
+        return self.has_other_files(step) or any(map(self._has_other_inputs, leading_to(step)))
 
     def _has_other_inputs(self, step: Step) -> bool:
         if last := self.last(step):

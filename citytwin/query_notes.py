@@ -28,7 +28,7 @@ def query_notes(
     if names & WRITER.keys():
         fresh = Freshness(con)
         # A review shows in these at once.
-        names -= {table for table in REVIEW_TABLES if not fresh.has_newer_files(WRITER[table])}
+        names -= {table for table in REVIEW_TABLES if not fresh.has_other_files(WRITER[table])}
         remedy = f"older than the latest files or reviews. To renew it, run: citytwin build {path}"
         notes = [f"{table} is {remedy}" for table in fresh.stale_among(names)]
     if "points" in names and (linked := links(con)):

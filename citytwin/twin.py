@@ -93,15 +93,28 @@ class Twin:
             building,
             link,
         )
-        patterns = [p for f in files for p in ([f] if isinstance(f, str | Path) else f)]
         try:
-            paths, notes = files_to_load(kind, patterns, options)
+            paths, notes = files_to_load(kind, _flat(files), options)
             with self._writing() as con:
                 report = load(con, kind, paths, options, replace, self._progress)
         except CitytwinError as error:
             raise CitytwinError(f"{error}\nNothing was loaded.") from error.__cause__
         report.notes.extend(notes)
         return report
+
+    def unload(self, kind: str, *files: Files) -> list[str]:
+        """Take files out again, with their rows. Reviews stay. Returns what there is to say."""
+        from warehouse.loading.request import check_kind
+        from warehouse.loading.sources import unload
+
+        check_kind(kind)
+        require_file(self.path)
+        if not (named := _flat(files)):
+            raise CitytwinError(f"Name the {kind} to unload. The table sources lists them.")
+        with self._writing() as con:
+            notes = unload(con, kind, named)
+            Freshness(con).clear_impossible()
+        return notes
 
     def build(
         self,
@@ -281,7 +294,7 @@ class Twin:
             raise CitytwinError(
                 f"{self.path} has no {kind} yet. Run: citytwin load {self.path} {kind} FILE"
             )
-        if fresh.has_newer_files(WRITER[table]) or not fresh.was_built(WRITER[table]):
+        if fresh.has_other_files(WRITER[table]) or not fresh.was_built(WRITER[table]):
             raise CitytwinError(
                 f"{self.path} has files that are not built yet. Run: citytwin build {self.path}"
             )
@@ -296,3 +309,7 @@ class Twin:
         finally:
             if self._ibis:
                 self._ibis.reconnect()
+
+
+def _flat(files: Iterable[Files]) -> list[str | Path]:
+    return [file for each in files for file in ([each] if isinstance(each, str | Path) else each)]

@@ -18,6 +18,7 @@ PLAIN_METRES = CRS.from_wkt(
     'LENGTHUNIT["metre",1]]'
 )
 MOST_DISTORTION = 0.01  # national grids stay far below this
+NEAR, FAR = 1, 20  # degrees from the area that a system is made for
 FARTHEST = 1e8  # metres: no map coordinate is larger
 
 
@@ -68,6 +69,7 @@ def place(
         target, why = _metric_crs(path, source, centre)
         stored = _as_text(target)
         con.execute("UPDATE warehouse_info SET crs = ?", [stored])
+        notes += _doubts(source, centre)
         notes.append(f"The warehouse uses {_describe(target)}{why}.")
     target = parse_crs(stored)
     if source.equals(target, ignore_axis_order=True) or _as_text(source) == stored:
@@ -79,10 +81,15 @@ def place(
             "another warehouse."
         )
     transformer = Transformer.from_crs(source, target, always_xy=True)
-    if not _distortion(target, *transformer.transform(*centre)) < 5 * MOST_DISTORTION:
+    # UTM's southern zones are true to scale in the north too, so distortion alone does not tell.
+    is_astray = (
+        _degrees_outside(target, source, centre) > FAR >= _degrees_outside(source, source, centre)
+    )
+    if is_astray or not _distortion(target, *transformer.transform(*centre)) < 5 * MOST_DISTORTION:
         raise CitytwinError(
             f"{path}, read as {_describe(source)}, lies far outside the area of the warehouse's "
-            f"{_describe(target)}. Check its coordinate system, or use another warehouse."
+            f"{_describe(target)}. Check its coordinate system or, if the first file's was wrong, "
+            "start a new warehouse."
         )
     return Placement(source, transformer, [*notes, f"Converted from {_describe(source)}."])
 
@@ -130,9 +137,37 @@ def _metric_crs(path: Path, source: CRS, centre: tuple[float, float]) -> tuple[C
         why = f"is in {source.name}, which stretches lengths"
     else:
         return source, ""
-    lon, lat = Transformer.from_crs(source, 4326, always_xy=True).transform(*centre)
+    lon, lat = _on_earth(source, centre)
     zone = int((lon + 180) // 6) % 60 + 1
     return CRS.from_epsg((32600 if lat >= 0 else 32700) + zone), f", because {path.name} {why}"
+
+
+def _on_earth(crs: CRS, centre: tuple[float, float]) -> tuple[float, float]:
+    return Transformer.from_crs(crs, 4326, always_xy=True).transform(*centre)
+
+
+def _degrees_outside(crs: CRS, source: CRS, centre: tuple[float, float]) -> float:
+    """How far a place in `source` lies from the area that a system is made for."""
+    if not (area := crs.area_of_use):
+        return 0
+    lon, lat = _on_earth(source, centre)
+    half = ((area.east - area.west) % 360 or 360) / 2  # an area may span the date line
+    off_middle = abs((lon - area.west - half + 180) % 360 - 180)
+    return max(off_middle - half, area.south - lat, lat - area.north, 0)
+
+
+def _doubts(source: CRS, centre: tuple[float, float]) -> list[str]:
+    """The first file has no other to be checked against, so say where it lies if that is odd."""
+    if not source.is_geographic and _degrees_outside(source, source, centre) <= NEAR:
+        return []
+    lon, lat = _on_earth(source, centre)
+    where = f"It lies at {abs(lat):.2f}°{'NS'[lat < 0]} {abs(lon):.2f}°{'EW'[lon < 0]}"
+    if source.is_geographic:
+        return [f"{where}."]
+    return [
+        f"{where}, outside the area of {_describe(source)}. If that is wrong, check --crs and the "
+        "order of x and y, and start a new warehouse."
+    ]
 
 
 def _distortion(crs: CRS, x: float, y: float) -> float:

@@ -1,6 +1,7 @@
 """Street objects, cut down to what a screen can show, however many there are."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +14,8 @@ from citytwin.queries import as_frame
 from citytwin.twin import Twin
 from ml.point_classes import BUILDING
 from warehouse.connection import load_spatial
-from warehouse.points import Box, Points, points_later
+from warehouse.errors import CitytwinError
+from warehouse.points import Box, Points, points_in
 from warehouse.schema import existing_tables
 from warehouse.sql import scalar
 
@@ -112,9 +114,10 @@ def scan(twin: Twin, box: Box, most: int = MOST_POINTS) -> Scan:
         near = f"SELECT geom FROM buildings WHERE ST_Intersects_Extent(geom, {area})"
         outlines = as_frame(con.sql(f"{near} LIMIT {MOST_OUTLINES + 1}"))["geom"]
         is_small = max(box[2] - box[0], box[3] - box[1]) <= WIDEST_FOR_ROOFS
-        decode = points_later(con, box) if outlines.empty and is_small else None
-    if decode:
-        outlines = _roofs(decode())
+        points = points_in(con, box) if outlines.empty and is_small else None
+    if points:
+        with suppress(CitytwinError):  # a linked scan was moved, and the objects show without it
+            outlines = _roofs(points.read())
     return Scan(points, step, outlines if len(outlines) <= MOST_OUTLINES else outlines[:0])
 
 

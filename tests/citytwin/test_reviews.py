@@ -60,6 +60,12 @@ def test_next_months_register_tells_what_became_of_each_flag(flagged):
     expected = {"1": "reopened", "2": "resolved", "3": "resolved", "4": "open"}
     assert built(flagged) == built(flagged) == built(flagged, force=True) == expected
     assert "went from 1 to 2" in column(flagged, "SELECT reason FROM record_flags ORDER BY 1")[-1]
+    register(flagged, 10, 9, 10, 1)  # which the height bears out, against the reviewer
+    assert built(flagged) == expected
+    [(score, reason)] = rows(
+        flagged, "SELECT score, reason FROM record_flags WHERE building_id = '1'"
+    )
+    assert score == 0.3 and reason.startswith("earlier: recorded 2 floors")
     register(flagged, 1, 30, 1, 1)
     assert built(flagged) == {"1": "dismissed", "2": "reopened", "3": "reopened", "4": "open"}
 

@@ -301,3 +301,12 @@ def test_a_damaged_shapefile_supersedes_nothing(twin, tmp_path):
         with pytest.raises(CitytwinError, match=message):
             twin.load("buildings", path, replace=True)
     assert column(twin, "SELECT building_id FROM buildings") == ["b0"]
+
+
+def test_a_first_file_in_a_wrong_system_is_pointed_out_and_no_other_follows_it(twin, tmp_path):
+    dutch = write_footprints(tmp_path / "a.shp", 1)
+    dutch.with_suffix(".prj").unlink()
+    said = repr(twin.load("buildings", dutch, crs=2154))
+    assert "°S" in said and "outside the area of EPSG:2154" in said
+    with pytest.raises(CitytwinError, match="start a new warehouse"):
+        twin.load("buildings", dutch, crs=28992, replace=True)

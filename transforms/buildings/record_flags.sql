@@ -38,8 +38,14 @@ SELECT
     flag_id,
     building_id,
     kind,
-    if(status IN ('dismissed', 'corrected', 'resolved'), 0, score) AS score,
-    reason || coalesce('. Since the review, ' || change, '') AS reason,
+    -- Where the latest build raised no doubt, an earlier one's score and words no longer hold.
+    CASE
+        WHEN status IN ('dismissed', 'corrected', 'resolved') THEN 0
+        WHEN NOT is_raised THEN least(score, 0.3)
+        ELSE score
+    END AS score,
+    if(is_raised, '', 'earlier: ') || reason || coalesce('. Since the review, ' || change, '')
+        AS reason,
     status,
     geom,
     recorded_value,

@@ -1,11 +1,14 @@
 """Files that are each sound, but would give wrong results together."""
 
+from pathlib import Path
+
 from duckdb import DuckDBPyConnection
 
 from warehouse.connection import load_spatial
 from warehouse.errors import CitytwinError
 from warehouse.loading.height_units import TALLEST_USUAL_STOREY, doubtful_unit
 from warehouse.loading.options import Source
+from warehouse.loading.sources import forget
 from warehouse.messages import counted
 from warehouse.sql import scalar
 
@@ -37,6 +40,28 @@ def check_shared_ids(con: DuckDBPyConnection, source: Source) -> None:
     if shared:
         moved = f", and moved {apart:,} of them to another place" * bool(apart)
         source.notes.append(f"Merged {counted(shared, 'building')} by id with {other}{moved}.")
+
+
+def check_editions(con: DuckDBPyConnection, source: Source, first_new_id: int) -> None:
+    """Next month's register, loaded beside this month's, would contradict it at every mend."""
+    if not scalar(con, f"FROM sources WHERE kind = 'records' AND source_id < {first_new_id}"):
+        return
+    for source_id, other, differing in con.execute(f"""
+        SELECT old.source_id, path, count_if(new.floors <> old.floors)
+        FROM building_rows AS new
+        JOIN building_rows AS old USING (id_key)
+        JOIN sources ON sources.source_id = old.source_id AND kind = 'records'
+        WHERE new.source_id = {source.source_id} AND old.source_id < {first_new_id}
+        GROUP BY old.source_id, path, row_count HAVING 2 * count(*) > row_count ORDER BY 1
+    """).fetchall():
+        if Path(other).name == source.path.name and not Path(other).exists():
+            forget(con, "records", "source_id = ?", [source_id])
+            source.notes.append(f"Replaced {other}, which has moved here.")
+        elif differing:
+            source.notes.append(
+                f"For {counted(differing, 'building')}, {other} has other floors, which will be "
+                "flagged as contradictory. If this is its newer edition, load it with --replace."
+            )
 
 
 def check_storeys(con: DuckDBPyConnection) -> None:

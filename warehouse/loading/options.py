@@ -48,6 +48,8 @@ def parse_options(
 ) -> LoadOptions:
     if height_unit not in (None, *METRES_IN):
         raise CitytwinError(f"--height-unit is m, cm or ft, not {height_unit}.")
+    if not isinstance(mapping, Mapping | None):
+        raise CitytwinError('map takes a dictionary, as in map={"floors": "storeys"}.')
     try:
         scan_date = date.fromisoformat(flown) if isinstance(flown, str) else flown
     except ValueError:

@@ -15,8 +15,7 @@ def files_to_load(
     kind: str, patterns: Iterable[str | Path], options: LoadOptions
 ) -> tuple[list[Path], list[str]]:
     """The files, and notes on them. It checks all it can before the warehouse is opened."""
-    if kind not in KINDS:
-        raise CitytwinError(f"'{kind}' is not a kind of data. Choose from: {listed(KINDS)}.")
+    check_kind(kind)
     roles = ROLES.get(kind, ())
     if unknown := [role for role in options.mapping if role not in roles]:
         remedy = f"Choose from: {listed(roles)}." if roles else "Leave --map out."
@@ -38,6 +37,11 @@ def files_to_load(
             raise CitytwinError(f"Name the meshes too that {table} describes.")
     note = f"Passed over {listed((path.name for path in others), 5)}. To load one, name it."
     return paths, [note] if others else []
+
+
+def check_kind(kind: str) -> None:
+    if kind not in KINDS:
+        raise CitytwinError(f"'{kind}' is not a kind of data. Choose from: {listed(KINDS)}.")
 
 
 def _check_linkable(kind: str, paths: list[Path]) -> None:

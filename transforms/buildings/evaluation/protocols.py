@@ -30,7 +30,7 @@ def make_trial(build: Build, protocol: str, folds: Path | None) -> Trial:
     if folds:
         rows["fold"] = _given_folds(build, folds, places["id_key"], rows["recorded"])
         rows = rows[rows["fold"].notna()]
-    if unusable := rows["recorded"].count() - rows["label"].count():
+    if unusable := int((rows["recorded"].notna() & rows["label"].isna()).sum()):
         build.notes.append(
             f"Left out as impossible or contradictory: {counted(unusable, 'record')}."
         )
