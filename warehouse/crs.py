@@ -143,7 +143,8 @@ def _metric_crs(path: Path, source: CRS, centre: tuple[float, float]) -> tuple[C
 
 
 def _on_earth(crs: CRS, centre: tuple[float, float]) -> tuple[float, float]:
-    return Transformer.from_crs(crs, 4326, always_xy=True).transform(*centre)
+    lon, lat = Transformer.from_crs(crs, 4326, always_xy=True).transform(*centre)
+    return float(lon), float(lat)
 
 
 def _degrees_outside(crs: CRS, source: CRS, centre: tuple[float, float]) -> float:

@@ -114,10 +114,10 @@ def scan(twin: Twin, box: Box, most: int = MOST_POINTS) -> Scan:
         near = f"SELECT geom FROM buildings WHERE ST_Intersects_Extent(geom, {area})"
         outlines = as_frame(con.sql(f"{near} LIMIT {MOST_OUTLINES + 1}"))["geom"]
         is_small = max(box[2] - box[0], box[3] - box[1]) <= WIDEST_FOR_ROOFS
-        points = points_in(con, box) if outlines.empty and is_small else None
-    if points:
+        nearby = points_in(con, box) if outlines.empty and is_small else None
+    if nearby:
         with suppress(CitytwinError):  # a linked scan was moved, and the objects show without it
-            outlines = _roofs(points.read())
+            outlines = _roofs(nearby.read())
     return Scan(points, step, outlines if len(outlines) <= MOST_OUTLINES else outlines[:0])
 
 
