@@ -10,11 +10,12 @@ from pytest import approx
 import citytwin
 from citytwin.demo.flood import LEVEL
 from tests.files import X, Y, box, column, rows, write_footprints, write_text
-from transforms.applications import building_flood, building_floors
+from transforms.applications import building_flood
 from transforms.step import local_build
 from warehouse.connection import transaction
 from warehouse.errors import CitytwinError
 from warehouse.messages import no_progress
+from warehouse.sql import sql_file
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +107,7 @@ def test_a_plain_client_finds_the_dry_floors_at_a_level_or_a_depth(built):
 
 
 def test_a_review_beats_a_record_and_a_doubt_lowers_the_cautious_count(street):
-    with transaction(street.path) as con, local_build(con, no_progress) as build:
+    with transaction(street.path) as con:
         con.execute("""
             UPDATE floor_predictions SET floors = 3, floors_low = 2,
                 record_doubt = if(building_id = 'flats', 0.2, 0.9);
@@ -114,8 +115,8 @@ def test_a_review_beats_a_record_and_a_doubt_lowers_the_cautious_count(street):
                 ('flats', 'unlikely'), ('house', 'impossible'), ('hall', 'impossible');
             INSERT INTO reviewed_floors (building_id, floors) VALUES ('hall', 5)
         """)
-        building_floors.run(build)
-    found = rows(street, "SELECT building_id, floors, floors_low, basis FROM building_floors")
+        query = sql_file("transforms.applications", "building_floors")
+        found = con.sql(f"SELECT building_id, floors, floors_low, basis FROM ({query})").fetchall()
     assert sorted(found) == [
         ("blank", 3, 2, "prediction"),
         ("bungalow", 3, 1, "prediction"),
@@ -186,12 +187,8 @@ def test_neighbourhoods_keep_their_totals_unless_they_are_partly_loaded(twin, tm
         "cut": (4000, 400, 40, 5),
         "works": (6000, 100, 7, 5),
         "far": (8000, 100, 9, 0),
-        "park": (10_000, 600, 12, 5),
-        "lost tile": (12_000, 600, 60, 5),
-        "crowded": (14_000, 100, 30, 5),
     }
     houses = [(n, x + 20 * i) for n, (x, _, _, count) in areas.items() for i in range(count)]
-    houses += [(name, areas[name][0] + 580) for name in ("park", "lost tile")]  # across the gap
     footprints = write_footprints(
         tmp_path / "b.parquet",
         [box(x + 5, 5) for _, x in houses],
@@ -211,14 +208,11 @@ def test_neighbourhoods_keep_their_totals_unless_they_are_partly_loaded(twin, tm
         (SELECT census_id, sum(residents) AS housed FROM building_population GROUP BY 1)
         USING (census_id) ORDER BY 1"""
     assert rows(twin, query) == [
-        ("crowded", "whole", 30, 0),
-        ("cut", "partly loaded", 16.25, 23.75),  # 52 in the 16 houses of inner, park and crowded
+        ("cut", "partly loaded", 10, 30),  # two a house, as in the inner one
         ("district", "whole", 10, 0),
         ("far", "not loaded", None, 9),
         ("farmland", "whole", 11, 0),
         ("inner", "whole", 10, 0),
-        ("lost tile", "partly loaded", 19.5, 40.5),
-        ("park", "whole", 12, 0),
         ("withheld", "no count", None, None),
         ("works", "no homes", 0, 7),
     ]

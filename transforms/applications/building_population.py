@@ -5,14 +5,7 @@ from warehouse.messages import counted
 from warehouse.schema import replace_table
 from warehouse.sql import scalar, sql_file, temporary_tables
 
-STAGES = (
-    "census_nesting",
-    "home_areas",
-    "census_stock",
-    "building_boxes",
-    "census_coverage",
-    "census_gaps",
-)
+STAGES = ("census_nesting", "home_areas", "census_coverage")
 
 
 def run(build: Build) -> None:

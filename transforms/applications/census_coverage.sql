@@ -1,9 +1,20 @@
 -- One row a neighbourhood near loaded buildings: the share of its land that lies among them.
 -- That is within 30 m of the convex hull of those within about 250 m, so parks count.
-WITH clumps AS MATERIALIZED (  -- fewer shapes still, with the same hull
-    SELECT ST_ConvexHull(ST_Collect(list(box))) AS clump
-    FROM building_boxes
-    GROUP BY floor(ST_XMin(box) / 150), floor(ST_YMin(box) / 150)
+WITH boxes AS (
+    SELECT
+        floor(min(west) / 150) AS x, floor(min(south) / 150) AS y,
+        ST_MakeEnvelope(min(west), min(south), max(east), max(north)) AS box
+    FROM (
+        SELECT
+            ST_XMin(geom) AS west, ST_YMin(geom) AS south,
+            ST_XMax(geom) AS east, ST_YMax(geom) AS north
+        FROM buildings
+    )
+    GROUP BY floor(west / 50), floor(south / 50)
+),
+
+clumps AS MATERIALIZED (  -- far fewer shapes, with the same hull
+    SELECT ST_ConvexHull(ST_Collect(list(box))) AS clump FROM boxes GROUP BY x, y
 ),
 
 surroundings AS MATERIALIZED (

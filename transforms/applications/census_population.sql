@@ -1,18 +1,27 @@
 -- One row a neighbourhood: how many of its residents live in the loaded buildings.
 -- Land without buildings may be fields, or may not be loaded. It is taken not to be loaded only
 -- if the homes that are there could not hold the residents.
-WITH areas AS (
+WITH stock AS (
     SELECT
-        census_id, parent_id, population, own_population, residential_area, homes, basis, by_rule,
+        census_id,
+        count(*) AS building_count,
+        sum(residential_area) AS residential_area,
+        CASE WHEN count(homes) = count(*) THEN sum(homes) END AS homes,
+        -- The weakest that a home rests on, which is also the first in the alphabet.
+        min(basis) FILTER (residential_area > 0) AS basis
+    FROM home_areas
+    GROUP BY census_id
+),
+
+areas AS (
+    SELECT
+        census_id, parent_id, population, own_population, residential_area, homes, basis,
         coalesce(building_count, 0) AS building_count,
-        if(ST_Area(land) > 0, coalesce(gaps.coverage, hulls.coverage, 0), NULL) AS coverage,
-        coalesce(gaps.coverage, hulls.coverage, 0) >= 0.9 AS is_covered,
-        -- Within a town, open land is far more often a park, so it takes more to doubt it.
-        own_population * if(gaps.coverage IS NULL, 0.8, 1 / 1.5) AS enough
+        if(ST_Area(land) > 0, coalesce(coverage, 0), NULL) AS coverage,
+        coalesce(coverage, 0) >= 0.9 AS is_covered
     FROM census_nesting
-    LEFT JOIN census_stock USING (census_id)
-    LEFT JOIN census_coverage AS hulls USING (census_id)
-    LEFT JOIN census_gaps AS gaps USING (census_id)
+    LEFT JOIN stock USING (census_id)
+    LEFT JOIN census_coverage USING (census_id)
 ),
 
 local_rates AS (
@@ -27,12 +36,13 @@ judged AS (
     SELECT
         *,
         coalesce(nullif(homes, 0) * a_home, residential_area * a_square_metre) AS by_local_rates,
+        coalesce(nullif(homes, 0) * 2.4, residential_area / 45) AS by_rule,
         CASE
             WHEN population IS NULL THEN 'no count'
             WHEN own_population = 0 THEN 'whole'
             WHEN building_count = 0 AND coverage < 0.9 THEN 'not loaded'
             WHEN coalesce(residential_area, 0) = 0 THEN 'no homes'
-            WHEN is_covered OR coalesce(by_local_rates, by_rule) >= enough THEN 'whole'
+            WHEN is_covered OR coalesce(by_local_rates, by_rule) >= 0.8 * own_population THEN 'whole'
             ELSE 'partly loaded'
         END AS status,
         CASE status
