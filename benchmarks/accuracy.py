@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 import citytwin
-from benchmarks.inputs import samples
+from benchmarks.inputs import needed_samples
 
 DRAWS = 4  # of few labels, and of corrupted ones
 CORRUPTED = 0.05
@@ -126,11 +126,8 @@ def report(folder: Path) -> None:
 
 
 def main() -> None:
-    if not samples():
-        print("Set CITYTWIN_SAMPLES to measure accuracy.")
-        return
     for name in CITIES:
-        report(samples() / "buildings" / name)
+        report(needed_samples() / "buildings" / name)
 
 
 if __name__ == "__main__":

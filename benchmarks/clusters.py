@@ -14,14 +14,14 @@ from sklearn.metrics import adjusted_rand_score as ari
 from sklearn.metrics import normalized_mutual_info_score as nmi
 
 import citytwin
-from benchmarks.inputs import samples
+from benchmarks.inputs import needed_samples
 from benchmarks.timing import measure
 from ml.spaces.affinity import find_exemplars
 from ml.spaces.clusters import CANDIDATES, few_exemplars, room_preference
 from ml.spaces.scaling import WEIGHTS, room_points
 from transforms.spaces import space_clusters, space_features
 from transforms.spaces.feature_columns import feature_columns
-from transforms.step import SEED, local_build
+from transforms.step import SEED, start_build
 from warehouse.connection import transaction
 from warehouse.messages import no_progress
 from warehouse.sql import scalar
@@ -97,7 +97,7 @@ def with_other_weights(folder: Path, functions: Functions, draws: int = 30) -> N
 
 
 def describe_and_cluster(path: Path) -> None:
-    with transaction(path) as con, local_build(con, no_progress) as build:
+    with transaction(path) as con, start_build(con, no_progress) as build:
         space_features.run(build)
         space_clusters.run(build)
 
@@ -136,9 +136,7 @@ def against_the_plain_method(path: Path, functions: Functions) -> None:
 
 
 def main() -> None:
-    if not (source := samples()):
-        print("Set CITYTWIN_SAMPLES to measure the clusters of rooms.")
-        return
+    source = needed_samples()
     functions = listed_functions(source)
     with TemporaryDirectory() as scratch:
         each_model_alone(source, Path(scratch), functions)

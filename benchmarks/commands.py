@@ -11,6 +11,9 @@ from benchmarks.timing import CITYTWIN, seconds_for
 
 FUNCTIONS = {
     "predict_floors": "SELECT sum(predict_floors(building_id)) FROM buildings",
+    "predict_floors, what if": """
+        SELECT sum(predict_floors(building_id, {'height_p70': height_p70 + 6}))
+        FROM building_features""",
     "dissimilarity": """
         WITH clouds AS (
             SELECT object_id, list([x, y, z]::DOUBLE[]) AS points FROM object_points

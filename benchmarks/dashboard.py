@@ -56,6 +56,8 @@ def actions(tab: Visit, turn: int) -> Iterator[tuple[str, Callable[[], object]]]
             yield "whole city", partial(tab.press, "Whole city")
             tab.point_at_map()
             yield "click the map", tab.click_map  # a building of the demo, a square of the city
+            tab.point_at_map()
+            yield "click it again", tab.click_map  # a building of each
             yield "search an address", partial(tab.fill, "Search", f"{101 + turn} street")
             page.get_by_role("button", name="Filters").click()
             yield "filter", partial(tab.after, page.get_by_text("Only where the record").click)

@@ -11,7 +11,7 @@ import pandas as pd
 
 import citytwin
 from benchmarks.clusters import MODELS
-from benchmarks.inputs import samples
+from benchmarks.inputs import needed_samples
 
 SWAPPED, TOP, SEEDS = 0.05, 0.1, 20
 ROOMS = """
@@ -65,9 +65,7 @@ def scores(twin: citytwin.Twin, functions: pd.DataFrame) -> dict[str, float]:
 
 
 def main() -> None:
-    if not (source := samples()):
-        print("Set CITYTWIN_SAMPLES to measure the functions of rooms.")
-        return
+    source = needed_samples()
     functions = pd.read_csv(source / "ifc/functions.csv")  # model-labelled from the rooms' names
     found = {}
     for model in MODELS:

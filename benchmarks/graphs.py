@@ -23,7 +23,7 @@ from joblib import parallel_config
 import citytwin
 from benchmarks import inputs
 from transforms.spaces import space_edges
-from transforms.step import local_build
+from transforms.step import start_build
 from warehouse.messages import no_progress
 
 MODELS = ("kit_institute", "office_a", "digitalhub")
@@ -51,7 +51,7 @@ def ours(models: list[Path]) -> tuple[float, list[Graphs]]:
         start = time.process_time()
         with citytwin.open(Path(folder) / "rooms.duckdb") as twin:
             twin.load("ifc", models)
-            with twin._writing() as con, local_build(con, no_progress) as build:
+            with twin._writing() as con, start_build(con, no_progress) as build:
                 space_edges.run(build)
                 edges = con.execute(EDGES).fetchall()
         seconds = time.process_time() - start
@@ -97,9 +97,7 @@ def _sizes(graphs: Graphs) -> str:
 
 
 def main() -> None:
-    if not (samples := inputs.samples()):
-        print("Set CITYTWIN_SAMPLES to time room graphs.")
-        return
+    samples = inputs.needed_samples()
     models = [samples / "ifc" / f"{name}.ifczip" for name in MODELS]
     ours([models[0].with_stem("fzk_haus")])  # imports
     seconds, mine = ours(models)

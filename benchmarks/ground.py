@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 import citytwin
-from benchmarks.inputs import samples
+from benchmarks.inputs import needed_samples
 from transforms import ground
-from transforms.step import local_build
+from transforms.step import start_build
 from warehouse.connection import transaction
 from warehouse.points import GROUND_CLASS
 
@@ -49,7 +49,7 @@ def errors(tiles: list[Path]) -> dict[str, float]:
         reference, ours = Path(scratch, "reference.duckdb"), Path(scratch, "ours.duckdb")
         citytwin.open(reference).load("points", tiles, crs="local")
         citytwin.open(ours).load("points", wiped(tiles, Path(scratch)), crs="local")
-        with transaction(ours) as con, local_build(con, lambda *_: None) as build:
+        with transaction(ours) as con, start_build(con, lambda *_: None) as build:
             start = time.perf_counter()
             ground.run(build)
             seconds = time.perf_counter() - start
@@ -84,16 +84,13 @@ def height_gaps(folder: Path) -> pd.DataFrame:
 
 
 def main() -> None:
-    if not samples():
-        print("Set CITYTWIN_SAMPLES to measure the ground filter.")
-        return
-    table = isprs_errors(samples())
+    table = isprs_errors(needed_samples())
     table.loc["ISPRS mean"] = table.mean()
     for folder in ("points/montpellier", "buildings/delft", "buildings/amsterdam"):
-        table.loc[Path(folder).name] = errors(tiles_in(samples() / folder))
+        table.loc[Path(folder).name] = errors(tiles_in(needed_samples() / folder))
     print(table.round(2))
     for name in FOOTPRINTS:
-        gaps = height_gaps(samples() / "buildings" / name).abs()
+        gaps = height_gaps(needed_samples() / "buildings" / name).abs()
         print(f"{name}: {gaps['height_p70'].count()} of {len(gaps)} buildings keep a height")
         for column, gap in gaps.items():
             print(f"  {column}: median gap {gap.median():.3f} m, {(gap < 0.5).sum()} within 0.5 m")

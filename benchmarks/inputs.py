@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -19,6 +20,10 @@ SPACING = 1000  # m between copies of the Amsterdam sample
 def samples() -> Path | None:
     folder = os.environ.get("CITYTWIN_SAMPLES")
     return Path(folder) if folder else None
+
+
+def needed_samples() -> Path:
+    return samples() or sys.exit("This benchmark is on real data: set CITYTWIN_SAMPLES.")
 
 
 def demo() -> Path:

@@ -15,7 +15,7 @@ FIELDS = ("x", "y", "z", "classification", "return_number", "number_of_returns")
 
 def montpellier(copies: int) -> Path:
     """Each copy is turned and thinned in its own way, so that no two objects are the same."""
-    tiles = sorted((inputs.samples() / "points/montpellier").glob("*.laz"))
+    tiles = sorted((inputs.needed_samples() / "points/montpellier").glob("*.laz"))
 
     def write(folder: Path) -> None:
         scans, random = [laspy.read(path) for path in tiles], np.random.default_rng(0)

@@ -11,7 +11,7 @@ import shapely
 from scipy.spatial import KDTree
 
 from benchmarks.ground import FOOTPRINTS, tiles_in
-from benchmarks.inputs import samples
+from benchmarks.inputs import needed_samples
 from citytwin import Twin
 
 PLANTED, SEEDS = 10, 5
@@ -100,13 +100,10 @@ class Sample:
 
 
 def main() -> None:
-    if not samples():
-        print("Set CITYTWIN_SAMPLES to measure the flags on real scans.")
-        return
     for name in FOOTPRINTS:
         for classes in CLASSES:
             with TemporaryDirectory() as scratch:
-                sample = Sample(samples() / "buildings" / name, Path(scratch), classes)
+                sample = Sample(needed_samples() / "buildings" / name, Path(scratch), classes)
                 untouched = sample.flags(sample.shapes)["kind"].value_counts().to_dict()
                 trials = pd.DataFrame([sample.trial(seed) for seed in range(SEEDS)])
             print(f"{name}, {classes}. Untouched: {untouched}. Of {PLANTED}, for each seed:")

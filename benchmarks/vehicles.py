@@ -83,7 +83,7 @@ def _columns(twin: citytwin.Twin, query: str) -> Table:
 
 
 def main() -> None:
-    samples = inputs.samples()
+    samples = inputs.needed_samples()
     with TemporaryDirectory() as folder, citytwin.open(Path(folder) / "scan.duckdb") as twin:
         twin.load("points", *sorted((samples / "points/montpellier").glob("*.laz")))
         points, vehicles = scan_points(twin), listed_vehicles(samples)

@@ -16,7 +16,7 @@ from transforms.buildings.evaluation.protocols import make_trial
 from transforms.buildings.evaluation.store import record, store, tuned_settings
 from transforms.buildings.evaluation.studies import STUDIES, Job, headline, rows_for
 from transforms.buildings.evaluation.text import WIDTH, describe
-from transforms.step import Build, local_build
+from transforms.step import Build, start_build
 from transforms.tasks import run_tasks
 from warehouse.errors import CitytwinError
 from warehouse.messages import Progress, listed
@@ -67,7 +67,7 @@ def evaluate_floors(
         con, {name for name, t in declared_tables().items() if t.group == "evaluation"}
     )
     results, lines = {}, []
-    with local_build(con, progress) as build:
+    with start_build(con, progress) as build:
         trial = make_trial(build, protocol, folds)
         if settings := tuned_settings(con):
             build.notes.append(

@@ -47,10 +47,10 @@ class Status:
         crs = (self.crs or "no coordinate system yet").partition(",")[0]  # of WKT, just the name
         lines = [f"{self.path.name} ({crs})", "Loaded"]
         for kind, (files, rows) in self.loaded.items():
-            lines.append(f"  {kind:<20}{rows:>14,}  from {counted(files, 'file')}")
+            lines.append(f"  {kind:<24}{rows:>14,}  from {counted(files, 'file')}")
         if self.rejected:
             lines.append("Rejected (see the table rejects)")
-            lines += [f"  {cause:<20}{rows:>14,}" for cause, rows in self.rejected.items()]
+            lines += [f"  {cause:<24}{rows:>14,}" for cause, rows in self.rejected.items()]
         if self.ignored_values:
             lines.append(
                 f"Left unknown: {counted(self.ignored_values, 'value')} (see ignored_values)"
@@ -60,7 +60,7 @@ class Status:
             for table, rows in self.built.items():
                 if table not in self.unbuilt_tables:
                     stale = "  stale: its inputs changed" * (table in self.stale_tables)
-                    lines.append(f"  {table:<20}{rows:>14,}{stale}")
+                    lines.append(f"  {table:<24}{rows:>14,}{stale}")
         lines += self.review_lines
         if self.next_command:
             lines.append(f"Next: {self.next_command}")

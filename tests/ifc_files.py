@@ -7,7 +7,7 @@ import ifcopenshell
 import ifcopenshell.guid
 
 from transforms.spaces import space_edges
-from transforms.step import local_build
+from transforms.step import start_build
 from warehouse.messages import no_progress
 
 METRES = {"m": 1.0, "mm": 0.001, "foot": 0.3048, "inch": 0.0254}
@@ -139,7 +139,7 @@ def three_rooms(schema="IFC4", unit="m"):
 
 def build_edges(twin):
     """The edges of each model by room name, without the later steps."""
-    with twin._writing() as con, local_build(con, no_progress) as build:
+    with twin._writing() as con, start_build(con, no_progress) as build:
         space_edges.run(build)
         edges = defaultdict(set)
         for model, *edge in con.execute(EDGES).fetchall():

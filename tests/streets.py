@@ -4,7 +4,7 @@ import numpy as np
 
 from transforms import ground
 from transforms.objects import object_shapes
-from transforms.step import local_build
+from transforms.step import start_build
 from warehouse.connection import transaction
 
 NO_RETURN = np.nan
@@ -24,7 +24,7 @@ def street(*crates, spacing=0.2, side=30, slope=0.0):
 
 def segment(twin):
     """Find the objects without comparing them. Returns that step's notes."""
-    with transaction(twin.path) as con, local_build(con, lambda *_: None) as build:
+    with transaction(twin.path) as con, start_build(con, lambda *_: None) as build:
         ground.run(build)
         build.notes.clear()
         object_shapes.run(build)

@@ -33,25 +33,17 @@ class Build:
 
 
 @contextmanager
-def local_build(con: DuckDBPyConnection, progress: Progress) -> Iterator[Build]:
-    """A build whose tasks run on this machine's threads."""
-    load_spatial(con)
-    workers = scalar(con, "SELECT current_setting('threads')")  # DuckDB heeds container limits
-    with ThreadPoolExecutor(workers) as executor:
-        yield Build(con, executor, workers, progress, SEED)
-
-
-@contextmanager
 def start_build(
-    con: DuckDBPyConnection, progress: Progress, scheduler: str | None
+    con: DuckDBPyConnection, progress: Progress, scheduler: str | None = None
 ) -> Iterator[Build]:
     """A build whose tasks run on the Dask cluster at `scheduler`, or else on this machine."""
-    if scheduler is None:
-        with local_build(con, progress) as build:
-            yield build
-        return
-    from transforms.cluster import connect
-
     load_spatial(con)
-    with connect(scheduler) as cluster:
-        yield Build(con, cluster, cluster.workers, progress, SEED)
+    if scheduler is None:
+        workers = scalar(con, "SELECT current_setting('threads')")  # DuckDB heeds container limits
+        with ThreadPoolExecutor(workers) as executor:
+            yield Build(con, executor, workers, progress, SEED)
+    else:
+        from transforms.cluster import connect
+
+        with connect(scheduler) as cluster:
+            yield Build(con, cluster, cluster.workers, progress, SEED)

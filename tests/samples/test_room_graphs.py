@@ -51,7 +51,6 @@ def test_adjacency_agrees_with_hidden_pairings(models, samples, model):
     edges = rows(twin, f"FROM space_edges WHERE starts_with(space_a, '{model}:')")
     found = {frozenset((a[-22:], b[-22:])) for a, b, *_ in edges}
     precision, recall = (len(found & truth) / len(each) for each in (found, truth))
-    print(f"{model}: precision {precision:.3f}, recall {recall:.3f}")
     assert min(precision, recall) >= 0.95
 
 

@@ -61,19 +61,14 @@ def test_amsterdam_names_its_empty_file_and_measures_only_under_the_scan(twin, s
     assert under[1] == under[2] > 0.9 * under[0]
 
 
-def test_every_las_sample_loads_whole_or_is_refused_by_name(tmp_path, samples):
-    refused = set()
-    for number, path in enumerate(sorted((samples / "points/formats").glob("*/*.la[sz]"))):
+def test_every_las_sample_loads_whole(tmp_path, samples):
+    paths = sorted((samples / "points/formats").glob("*/*.la[sz]"))
+    assert len(paths) > 20
+    for number, path in enumerate(paths):
         twin = citytwin.open(tmp_path / f"{number}.duckdb")
-        try:
-            twin.load("points", path, crs="local")
-        except CitytwinError as error:
-            assert path.name in str(error)
-            refused.add(path.name)
-        else:
-            with laspy.open(path) as reader:
-                assert column(twin, "SELECT count(*) FROM points") == [reader.header.point_count]
-    assert not refused
+        twin.load("points", path, crs="local")
+        with laspy.open(path) as reader:
+            assert column(twin, "SELECT count(*) FROM points") == [reader.header.point_count]
 
 
 def test_a_unit_that_contradicts_the_system_is_not_trusted(twin, samples):

@@ -11,7 +11,7 @@ import citytwin
 from citytwin.demo.flood import LEVEL
 from tests.files import X, Y, box, column, rows, write_footprints, write_text
 from transforms.applications import building_flood
-from transforms.step import local_build
+from transforms.step import start_build
 from warehouse.connection import transaction
 from warehouse.errors import CitytwinError
 from warehouse.messages import no_progress
@@ -57,7 +57,7 @@ def by_id(twin, columns, table):
 
 def flood(twin, *files, **options):
     report = twin.load("flood", files, **options)
-    with transaction(twin.path) as con, local_build(con, no_progress) as build:
+    with transaction(twin.path) as con, start_build(con, no_progress) as build:
         building_flood.run(build)
     return report, by_id(twin, "depth", "building_flood")
 

@@ -10,7 +10,7 @@ from citytwin import CitytwinError, Twin
 from tests.files import X, Y, box, column, rows, scene, write_footprints, write_scan
 from transforms import cells
 from transforms.buildings import scan_heights
-from transforms.step import local_build
+from transforms.step import start_build
 from warehouse.connection import transaction
 from warehouse.messages import no_progress
 from warehouse.sql import sql_file
@@ -124,7 +124,7 @@ def test_heights_do_not_depend_on_the_size_of_the_cells(town, monkeypatch):
     query = "FROM scan_heights ORDER BY building_id"
     before = rows(town, query)
     monkeypatch.setattr(cells, "CELL_POINTS", 100_000)
-    with transaction(town.path) as con, local_build(con, no_progress) as build:
+    with transaction(town.path) as con, start_build(con, no_progress) as build:
         scan_heights.run(build)
         assert not any("Reused" in note for note in build.notes)
     assert rows(town, query) == before

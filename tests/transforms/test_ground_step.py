@@ -4,13 +4,13 @@ import numpy as np
 
 from tests.files import X, Y, box, column, rows, scene, write_footprints, write_scan
 from transforms import cells, ground
-from transforms.step import local_build
+from transforms.step import start_build
 from warehouse.connection import connect_read_only, transaction
 from warehouse.points import points_in
 
 
 def filtered(twin):
-    with transaction(twin.path) as con, local_build(con, lambda *_: None) as build:
+    with transaction(twin.path) as con, start_build(con, lambda *_: None) as build:
         ground.run(build)
     return rows(twin, "SELECT x, y, z, classification FROM filtered_points ORDER BY ALL")
 

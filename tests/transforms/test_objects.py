@@ -12,7 +12,7 @@ from citytwin import CitytwinError
 from citytwin.demo.pilot import write_pilot
 from tests.files import box, column, rows, scene, write_scan
 from transforms.objects import clouds, object_distances, object_matches
-from transforms.step import local_build
+from transforms.step import start_build
 from warehouse.connection import connect_read_only, transaction
 from warehouse.messages import no_progress
 
@@ -115,7 +115,7 @@ def test_a_cut_above_the_ceiling_computes_the_missing_pairs(pilot):
 
 def test_an_object_too_large_to_register_is_thinned(pilot, monkeypatch):
     monkeypatch.setattr(clouds, "MOST_POINTS", 100)
-    with connect_read_only(pilot.path) as con, local_build(con, no_progress) as build:
+    with connect_read_only(pilot.path) as con, start_build(con, no_progress) as build:
         sizes = [len(cloud) for cloud in clouds.read_clouds(build)]
     assert len(sizes) == 12 and 90 < min(sizes) <= max(sizes) <= 100
 

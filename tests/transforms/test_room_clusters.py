@@ -15,7 +15,7 @@ from ml.spaces.clusters import cluster_rooms
 from ml.spaces.scaling import paper_points
 from transforms.spaces import space_cluster_profiles, space_clusters, space_features
 from transforms.spaces.affinity_function import affinity_propagation
-from transforms.step import local_build
+from transforms.step import start_build
 from warehouse.connection import load_spatial
 from warehouse.errors import CitytwinError
 from warehouse.messages import no_progress
@@ -57,7 +57,7 @@ class Plan:
         self.tables["space_contacts"].append(dict(zip(CONTACT, contact, strict=True)))
 
     def build(self, **options):
-        with connection().cursor() as con, local_build(con, no_progress) as build:
+        with connection().cursor() as con, start_build(con, no_progress) as build:
             for name, rows in self.tables.items():
                 create_table(con, name)
                 if rows:

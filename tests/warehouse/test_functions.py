@@ -5,7 +5,7 @@ import pytest
 
 from citytwin import CitytwinError
 from transforms.spaces import space_functions
-from transforms.step import local_build
+from transforms.step import start_build
 from warehouse.connection import transaction
 from warehouse.loading.function_matches import report_unmatched
 from warehouse.loading.load import load
@@ -66,7 +66,7 @@ def functions(con, tmp_path, table):
         [(str(row), *room) for row, room in enumerate(ROOMS)],
     )
     report_unmatched(con)
-    with local_build(con, no_progress) as build:
+    with start_build(con, no_progress) as build:
         space_functions.run(build)
     return [f for (f,) in con.sql("SELECT function FROM space_functions").fetchall()]
 

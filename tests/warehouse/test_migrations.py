@@ -60,5 +60,19 @@ def test_a_users_own_table_makes_way_for_a_new_one_of_that_name(old):
     assert column(old, "FROM objects_own UNION ALL FROM cad_models_own") == [7, 8]
 
 
+def test_format_2_keeps_every_row_and_every_decision(tmp_path):
+    old = citytwin.open(unpack("format_2.duckdb", tmp_path))
+    unpack("format_2.duckdb.reviews.sqlite", tmp_path)  # b1's decision still waits there
+    before, query = contents(old.path), "SELECT building_id, status FROM record_flags"
+    statuses = {"b0": "corrected", "b1": "dismissed", "b2": "new"}
+    assert dict(rows(old, query)) == statuses
+    assert len(old.sql("FROM objects JOIN object_matches USING (object_id)")) == 2
+    assert contents(old.path, before) == before
+    old.build(force=True)
+    assert dict(rows(old, query)) == statuses
+    same = ("buildings", "points", "object_points", "spaces", "space_edges", "building_features")
+    assert contents(old.path, same) == {table: before[table] for table in same}
+
+
 def test_model_file_1_loads(twin, tmp_path):
     assert twin.load("model", unpack("model_1.json", tmp_path)).loaded == 1

@@ -10,7 +10,7 @@ from duckdb import DuckDBPyConnection
 from ml.objects.pyramids import MOST_POINTS
 from transforms.functions import registered
 from transforms.objects.clouds import compare
-from transforms.step import local_build
+from transforms.step import start_build
 from warehouse.errors import CitytwinError
 from warehouse.messages import no_progress
 
@@ -37,7 +37,7 @@ def dissimilarity_function(con: DuckDBPyConnection) -> Iterator[None]:
             rmse[known] = compare(build, clouds, pairs[known])[0]
         return pa.array(rmse, from_pandas=True)
 
-    with local_build(con, no_progress) as build, registered(con, dissimilarity, "DOUBLE"):
+    with start_build(con, no_progress) as build, registered(con, dissimilarity, "DOUBLE"):
         yield
 
 
