@@ -11,7 +11,7 @@ from citytwin.browse.city import known
 from citytwin.browse.state import reading
 from citytwin.explain import Explainer
 from citytwin.twin import Twin
-from ml.point_classes import NOISE_CLASSES
+from ml.point_classes import BUILDING, NOISE_CLASSES
 from warehouse.points import GROUND_CLASS, points_in
 
 MARGIN = 3.0  # m around the footprint
@@ -48,6 +48,8 @@ def side_view(twin: Twin, outline: shapely.Geometry, ground_z: float | None) -> 
     found = nearby.read()  # which can take long, so the warehouse is let go first
     x, y, z, classes = (found[name] for name in ("x", "y", "z", "classification"))
     is_ground, inside = classes == GROUND_CLASS, shapely.contains_xy(outline, x, y)
+    if (inside & (classes == BUILDING)).any():  # then the rest over it is trees
+        inside &= classes == BUILDING
     keep = np.flatnonzero(shapely.contains_xy(around, x, y) & ~np.isin(classes, NOISE_CLASSES))
     if ground_z is None:
         ground_z = np.median(z[is_ground]) if is_ground.any() else min(z[keep], default=0)
