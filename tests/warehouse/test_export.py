@@ -169,3 +169,10 @@ def test_text_like_a_formula_loads_back_from_csv_unchanged(twin, tmp_path):
     twin.export("SELECT '8' AS id, '=1+1' AS address", tmp_path / "r.csv")
     twin.load("records", tmp_path / "r.csv")
     assert column(twin, "SELECT address FROM buildings WHERE id_key = '8'") == ["=1+1"]
+
+
+def test_a_rooms_plan_is_not_passed_off_as_map_coordinates(town, tmp_path):
+    town.export("spaces", tmp_path / "rooms.gpkg")
+    assert gpd.read_file(tmp_path / "rooms.gpkg").crs.is_engineering
+    with pytest.raises(CitytwinError, match="in local metres"):
+        town.export("spaces", tmp_path / "rooms.geojson")

@@ -15,6 +15,9 @@ from warehouse.export.text import copy_to
 from warehouse.schema import stored_crs
 from warehouse.sql import identifier, literal, scalar
 
+# These columns are in a model's own coordinates, wherever it stands.
+OF_IFC_MODELS = tuple(map(identifier, ("footprint", "axis", "foot", "head")))
+
 
 def write_parquet(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path) -> int:
     def with_crs(column: str, kind: str) -> str:
@@ -32,11 +35,6 @@ def write_geopackage(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path
 
 
 def write_geojson(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path) -> int:
-    if stored_crs(con) == LOCAL:
-        raise CitytwinError(
-            f"{path.name}: GeoJSON is in longitude and latitude, and this twin is in local "
-            "metres. Export to .gpkg."
-        )
     # With RFC7946, GDAL converts to longitude and latitude. Eight decimals are a millimetre.
     return _write_layer(con, rows, path, "GeoJSON", {"RFC7946": "YES", "COORDINATE_PRECISION": "8"})
 
@@ -76,6 +74,11 @@ def _write_layer(
         rows, lambda c, k: f"ST_AsWKB({c})" if c == shape else simple(c, k)
     ).to_arrow_table()
     crs = parse_crs(_crs(con, rows, identifier(name), kind)) if name else PLAIN_METRES
+    if crs == PLAIN_METRES and driver == "GeoJSON":
+        raise CitytwinError(
+            f"{path.name}: GeoJSON is in longitude and latitude, and these shapes are in local "
+            "metres. Export to .gpkg."
+        )
     try:
         with warnings.catch_warnings(), TemporaryDirectory() as folder:
             warnings.simplefilter("ignore")  # GDAL's remarks on field widths
@@ -129,6 +132,8 @@ def _with_geometry(con: DuckDBPyConnection, rows: DuckDBPyRelation) -> DuckDBPyR
 def _crs(con: DuckDBPyConnection, rows: DuckDBPyRelation, column: str, kind: str) -> str:
     """The warehouse's system, unless the query gave the column another."""
     own = re.fullmatch(r"GEOMETRY\('(.*)'\)", kind, re.DOTALL)
+    if not own and column in OF_IFC_MODELS and _is_of_models(rows):
+        return LOCAL
     if not own and "st_transform(" in rows.sql_query().lower() and _is_elsewhere(con, rows, column):
         raise CitytwinError(
             "The query transforms geometry, so its coordinate system is not known. Name it, as "
@@ -145,3 +150,9 @@ def _is_elsewhere(con: DuckDBPyConnection, rows: DuckDBPyRelation, column: str) 
             (SELECT ST_Extent_Agg({column}) FROM transformed), ST_Extent_Agg(geom)
         ) FROM buildings""",
     )
+
+
+def _is_of_models(rows: DuckDBPyRelation) -> bool:
+    """A user may call a building's outline `footprint` too."""
+    names = {name.lower() for name in rows.columns}
+    return "building_id" not in names and not names.isdisjoint(("space_id", "global_id", "model"))
