@@ -140,7 +140,9 @@ def load(
 def unload(
     db: Database,
     kind: Kind,
-    files: Annotated[list[str], Argument(metavar="FILE...", help="Paths, or bare names.")],
+    files: Annotated[
+        list[str], Argument(metavar="FILE...", help="Files, folders, globs or bare names.")
+    ],
 ) -> None:
     """Take loaded files out again. The files themselves stay, and so do the reviews."""
     print(harmless("\n".join(Twin(db).unload(kind, files))))

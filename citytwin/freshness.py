@@ -12,6 +12,8 @@ from transforms.code import code_digest
 from warehouse.schema import create_table, existing_tables, insert_row
 from warehouse.sql import literal, scalar
 
+UNLOADED = "unloaded"  # in place of a digest of inputs
+
 
 class Built(NamedTuple):
     """What a step's tables were made from."""
@@ -59,12 +61,9 @@ class Freshness:
 
     def has_other_files(self, step: Step) -> bool:
         """Whether anything that it rests on was loaded or unloaded after it last ran."""
-        steps = leading_to(step)
-        tables = {table for earlier in steps for table in earlier.inputs}
-        loaded = [source for table in tables & set(LOADED_FROM) for source in self._files(table)]
-        on_files_alone = (each for each in steps if {*LOADED_FROM, *WRITER}.issuperset(each.inputs))
+        loaded = [source for kind in _kinds_under(step) for source in self._sources.get(kind, [])]
         is_newer = max(loaded, default=0) > self._seen.get(step.writes[0], 0)
-        return is_newer or any(map(self._has_other_inputs, on_files_alone))
+        return is_newer or (step.name in self.built and self.built[step.name].inputs == UNLOADED)
 
     def stale_among(self, tables: Collection[str]) -> list[str]:
         """The built ones whose inputs have changed since, in the order of the build."""
@@ -84,11 +83,15 @@ class Freshness:
             for table in step.writes:
                 create_table(self._con, table)
 
-    def clear_impossible(self) -> None:
-        """Clear the steps that were built, and whose files are all unloaded."""
+    def outdate(self, kind: str) -> None:
+        """After files were unloaded: clear what has no input left, and mark the rest as stale."""
         for step in STEPS:
-            if self.was_built(step) and self.missing(step):
-                self.clear(step)
+            if self.was_built(step) and kind in _kinds_under(step):
+                if self.missing(step):
+                    self.clear(step)
+                else:
+                    last = self.built.get(step.name, Built("", "", {}))
+                    self.record(step, last._replace(inputs=UNLOADED), [])
 
     def forget_cells(self, step: Step) -> None:
         """Have it work on every map cell again, if it works by cells."""
@@ -129,6 +132,12 @@ class Freshness:
         if table in self._existing:  # a small table that neither load nor build writes
             return scalar(self._con, f"SELECT sum(hash(t)) FROM {table} AS t")
         return None
+
+
+def _kinds_under(step: Step) -> set[str]:
+    """The kinds of file that it rests on."""
+    tables = {table for earlier in leading_to(step) for table in earlier.inputs}
+    return {kind for table in tables for kind in LOADED_FROM.get(table, ())}
 
 
 def _digest(state: object) -> str:

@@ -91,13 +91,17 @@ def writing(path: Path, wait: float | None = None) -> Iterator[DuckDBPyConnectio
             inbox.remove(path, folded)
 
 
+def renew_review_tables(con: DuckDBPyConnection) -> None:
+    for table in REVIEW_TABLES:
+        replace_table(con, table, select(table))
+
+
 def _fold(con: DuckDBPyConnection, path: Path, flags: str) -> list[str]:
     found = _sort(con, path, flags)
     for table, decisions in found.new.items():
         con.execute(f"INSERT INTO {table} {_rows(con, table, decisions)}")
     if "reviews" in found.new:
-        for table in REVIEW_TABLES:
-            replace_table(con, table, select(table))
+        renew_review_tables(con)
     return found.ours
 
 

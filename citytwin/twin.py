@@ -104,17 +104,15 @@ class Twin:
 
     def unload(self, kind: str, *files: Files) -> list[str]:
         """Take files out again, with their rows. Reviews stay. Returns what there is to say."""
+        from citytwin.unload import unload
         from warehouse.loading.request import check_kind
-        from warehouse.loading.sources import unload
 
         check_kind(kind)
         require_file(self.path)
         if not (named := _flat(files)):
             raise CitytwinError(f"Name the {kind} to unload. The table sources lists them.")
         with self._writing() as con:
-            notes = unload(con, kind, named)
-            Freshness(con).clear_impossible()
-        return notes
+            return unload(con, kind, named)
 
     def build(
         self,

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from citytwin import CitytwinError, Twin
-from citytwin.browse.flags import DECIDED, Flag, answers, name_of, offered_floors
+from citytwin.browse.flags import DECIDED, Flag, answers, latest_decision, name_of, offered_floors
 from citytwin.decisions import MOST_FLOORS
 from dashboard import text
 
@@ -18,7 +18,7 @@ def controls(twin: Twin, flag: Flag) -> None:
             "Your name",
             key="reviewer",
             max_chars=100,
-            placeholder="If empty, your login name",
+            placeholder="Else your login",
             on_change=_remember_name,
         )
         note.text_input("Note", key=f"note {key}", max_chars=1000, placeholder="Optional")
@@ -36,16 +36,18 @@ def controls(twin: Twin, flag: Flag) -> None:
 
             wrong, right = answers(flag)
             if flag["topic"] == "floors":
+                # Without bounds: the box would keep a wrong count to itself, and send the old one.
+                state.setdefault(f"floors {key}", float(offered_floors(flag)))
                 floors = st.number_input(
                     "Floors",
-                    1,
-                    MOST_FLOORS,
-                    offered_floors(flag),
+                    value=None,
+                    step=1.0,
+                    format="%g",
                     key=f"floors {key}",
                     label_visibility="collapsed",
                     width=130,
                 )
-                wrong = f"Correct it to {floors}"
+                wrong = "Correct it" if floors is None else f"Correct it to {floors:g}"
             button(wrong, "correct", "edit")
             button(right, "confirm", "check")
             button("Needs a visit", "visit", "directions_walk")
@@ -58,7 +60,7 @@ def receipt(twin: Twin) -> None:
     if "receipt" not in st.session_state:
         return
     message, style = st.session_state["receipt"]
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", key="last_saved"):
         text.write(message, style)
         if done := st.session_state.get("done"):
             key, arguments = f"back {len(done)}", (twin, done[-1], "undo")
@@ -71,24 +73,14 @@ def _remember_name() -> None:
 
 def _decide(twin: Twin, flag: Flag, decision: str) -> None:
     state, key = st.session_state, flag["flag_id"]
-    reviewer = state.get("reviewer", state["last_reviewer"])
-    floors = state.get(f"floors {key}") if decision == "correct" else None
-    note = state.get(f"note {key}", "")
     try:
-        twin.review(key, decision, floors=floors, reviewer=reviewer, note=note, seen=flag)
+        outcome = _save(twin, flag, decision)
     except CitytwinError as error:
         state["receipt"] = f"Not saved. {error}", "warning"
         return
     done = [other for other in state.get("done", []) if other["flag_id"] != key]
     state["done"] = done if decision == "undo" else [*done, flag]
-    wrong, right = answers(flag)
-    outcome = {
-        "correct": f"corrected to {floors}" if floors else wrong.lower(),
-        "confirm": right.lower(),
-        "visit": "needs a visit",
-        "undo": "the decision is undone",
-    }
-    state["receipt"] = f"Saved. {name_of(flag)}: {outcome[decision]}.", "good"
+    state["receipt"] = f"Saved. {name_of(flag)}: {outcome}", "good"
     if decision == "undo":
         state["passed"].discard(key)
         state["current"] = flag
@@ -96,3 +88,38 @@ def _decide(twin: Twin, flag: Flag, decision: str) -> None:
         state["passed"].add(key)
         state["current"] = None
         state["after"] = key
+
+
+def _save(twin: Twin, flag: Flag, decision: str) -> str:
+    """What was stored, in words."""
+    state, key = st.session_state, flag["flag_id"]
+    floors, note = None, state.get(f"note {key}", "")
+    if decision == "correct" and flag["topic"] == "floors":
+        floors = state.get(f"floors {key}")
+        if floors not in range(1, MOST_FLOORS + 1):
+            raise CitytwinError(f"Give the floors as a whole number, from 1 to {MOST_FLOORS}.")
+    latest = latest_decision(twin, key) or {}
+    own = state.setdefault("own_decisions", {})  # by review_id: what was asked, and said
+    asked = decision, floors, note, flag["review_number"]
+    earlier, said = own.get(latest.get("review_id"), (None, ""))
+    if earlier == asked:  # the second half of a double click
+        return str(said)
+    colleague = None  # who decided while this flag was on screen
+    if latest and latest["decision"] != "undo" and latest["review_id"] not in own:
+        is_seen = latest.get("review_number", -1) == flag["review_number"]
+        colleague = None if is_seen else latest["reviewer"]
+    if colleague and decision == "undo":
+        state["done"] = [other for other in state.get("done", []) if other["flag_id"] != key]
+        raise CitytwinError(f"{colleague} has decided on {name_of(flag)} since.")
+    reviewer = state.get("reviewer", state["last_reviewer"])
+    saved = twin.review(key, decision, floors=floors, reviewer=reviewer, note=note, seen=flag)
+    wrong, right = answers(flag)
+    outcome = {
+        "correct": f"corrected to {floors:g}" if floors else wrong.lower(),
+        "confirm": right.lower(),
+        "visit": "needs a visit",
+        "undo": "the decision is undone",
+    }[saved.decision]
+    words = f"{outcome}." + f" This overrules {colleague}." * bool(colleague)
+    own[saved.review_id] = asked, words
+    return words

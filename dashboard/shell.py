@@ -12,7 +12,8 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import streamlit as st
 
 from citytwin import Twin
-from citytwin.browse.state import Busy, filled_tables, stamp
+from citytwin.browse.state import Busy, filled_tables, is_outdated, stamp
+from citytwin.steps import WRITER
 from dashboard import text
 
 P = ParamSpec("P")
@@ -60,6 +61,7 @@ def cached(
 
 
 _filled_tables = cached(filled_tables)
+_is_outdated = cached(is_outdated)
 
 
 def has(twin: Twin, *tables: str) -> bool:
@@ -80,6 +82,17 @@ def no_data(twin: Twin, what: str, *commands: str) -> None:
         st.caption("Run this in a terminal. The page then fills by itself.")
         lines = [f"citytwin {command.replace('DB', name, 1)}" for command in commands]
         st.code("\n".join(lines), language=None, wrap_lines=True)
+
+
+def warn_if_outdated(twin: Twin, table: str) -> bool:
+    try:
+        outdated = _is_outdated(twin, table)
+    except Busy:  # which the page says already
+        return False
+    if outdated:
+        command = f"citytwin build {shlex.quote(str(twin.path))} {WRITER[table].target}"
+        text.write(f"This page is older than the latest files. To renew it: {command}", "warning")
+    return outdated
 
 
 def list_item(

@@ -79,7 +79,7 @@ class City:
         if (exact := self.building(words)) is not None:
             return self.rows.loc[[exact.name]]
         texts = self.rows["words"]
-        for word in words.lower().split()[:10]:
+        for word in words.lower().replace(",", " ").split()[:10]:
             # A house number is a word of its own: 12 would be found in many ids.
             whole = word.isdigit() and len(word) < 5
             texts = texts[texts.str.contains(rf"\b{word}(?:\D|$)" if whole else word, regex=whole)]

@@ -82,6 +82,8 @@ def as_table(result: Result) -> pa.Table:
 
     def shown(column: str, kind: str) -> str:
         value = column if "INT" in kind and is_number(kind) else simple(column, kind)
+        if kind in ("DATE", "TIMESTAMP"):  # Python has none for infinity, or after 9999
+            return f"{column}::VARCHAR"
         if not value.endswith("VARCHAR"):
             return value
         long = f"length({value}) > {SHOWN_CHARACTERS}"

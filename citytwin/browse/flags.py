@@ -7,11 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from citytwin.browse.state import reading
+from citytwin.browse.state import Busy, reading
 from citytwin.decisions import MOST_FLOORS
 from citytwin.queries import as_frame
 from citytwin.reviews import show_waiting
 from citytwin.twin import Twin
+from warehouse.inbox import waiting
 
 STATUSES = {
     "new": "New",
@@ -94,6 +95,16 @@ def history(twin: Twin, flag_id: str) -> pd.DataFrame:
         FROM reviews WHERE flag_id = $1 ORDER BY decided_at DESC LIMIT 10""",
         [flag_id],
     )
+
+
+def latest_decision(twin: Twin, flag_id: str) -> dict[str, Any] | None:
+    """Whoever made it. During a build, only those that are still in the inbox are known."""
+    try:
+        query = "FROM reviews WHERE flag_id = $1 ORDER BY review_number"
+        decisions = _records(_query(twin, query, [flag_id]))
+    except Busy:
+        decisions = [each for each in waiting(twin.path) if each["flag_id"] == flag_id]
+    return decisions[-1] if decisions else None
 
 
 def corrections_file(path: Path, extension: str) -> bytes:

@@ -59,7 +59,9 @@ def catalogue(twin: Twin) -> Catalogue | None:
             "object_matches": ["model", "rmse", "matched"],
         }.items():
             names = ["object_id", *columns]
-            more = con.table(table).select(*names).df() if table in tables else None
+            # A model may have been unloaded since the build.
+            rows = f"{table} SEMI JOIN cad_models USING (model)" if "model" in columns else table
+            more = con.sql(f"FROM {rows}").select(*names).df() if table in tables else None
             more = pd.DataFrame(columns=names) if more is None else more
             objects = objects.merge(more.astype({"object_id": int}), how="left")
         threshold = ceiling = None

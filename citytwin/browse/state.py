@@ -7,12 +7,14 @@ from threading import Event, Thread
 
 from duckdb import DuckDBPyConnection, InterruptException
 
+from citytwin.freshness import Freshness
+from citytwin.steps import WRITER
 from citytwin.twin import Twin
 from warehouse.connection import Busy, connect_read_only
 from warehouse.schema import declared_tables, existing_tables
 from warehouse.writer_intent import writer_waiting
 
-__all__ = ["Busy", "filled_tables", "is_busy", "reading", "stamp"]
+__all__ = ["Busy", "filled_tables", "is_busy", "is_outdated", "reading", "stamp"]
 
 GIVE_WAY_SECONDS = 0.2
 
@@ -59,6 +61,13 @@ def is_busy(twin: Twin) -> bool:
     except Busy:
         return True
     return False
+
+
+def is_outdated(twin: Twin, table: str) -> bool:
+    """Whether files were loaded or unloaded after it was built."""
+    with reading(twin) as con:
+        fresh = Freshness(con)
+        return fresh.was_built(WRITER[table]) and fresh.has_other_files(WRITER[table])
 
 
 def filled_tables(twin: Twin) -> frozenset[str]:

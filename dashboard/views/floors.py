@@ -26,6 +26,7 @@ def show(twin: Twin) -> None:
         return shell.no_data(twin, "No buildings are loaded yet.", *commands)
     if not shell.has(twin, "floor_predictions") or (city := city_map.city_of(twin)).rows.empty:
         return shell.no_data(twin, "The floors are not predicted yet.", "build DB floors")
+    shell.warn_if_outdated(twin, "record_flags")
     left, right = st.columns([62, 38], gap="medium")
     with right:
         _search(city)

@@ -36,6 +36,7 @@ def show(twin: Twin) -> None:
         load = [] if shell.has(twin, "buildings") else ["load DB buildings FILE"]
         shell.no_data(twin, "No floors have been predicted yet.", *load, "build DB floors")
         return
+    shell.warn_if_outdated(twin, "floor_predictions")
     found = sources(twin)
     left, right, _ = st.columns([1, 1, 2])
     source = next(iter(found))

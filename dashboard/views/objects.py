@@ -12,6 +12,7 @@ from citytwin.browse import objects
 from dashboard import shell, text, theme
 from dashboard.stage import Stage
 from dashboard.views import objects_hierarchy
+from warehouse.messages import counted
 
 AREAS = {"Close by": 25, "Street": 100, "Whole scan": math.inf}  # m around the chosen object
 SIMILAR, CAD = "Most similar object", "CAD model"
@@ -36,6 +37,7 @@ def show(twin: Twin) -> None:
         load = [] if shell.has(twin, "points") else ["load DB points FILE"]
         shell.no_data(twin, "No street objects have been found yet.", *load, "build DB objects")
         return
+    shell.warn_if_outdated(twin, "object_matches" if found.has_cad else "objects")
     slider, group_box, object_box = st.columns([5, 4, 2], gap="medium")
     things, threshold = found.objects.assign(group_id=0), found.threshold
     if threshold is None:
@@ -80,7 +82,7 @@ def show(twin: Twin) -> None:
         _scan(twin, things, chosen, colours)
     with right, st.container(border=True, height="stretch"):
         _overlay(twin, things.loc[chosen], chosen)
-    if threshold is not None:
+    if threshold is not None and len(members) > 1:
         objects_hierarchy.show(twin, members, threshold, found, colours)
     if not found.has_cad:
         load = [] if shell.has(twin, "cad_models") else ["load DB cad FILE"]
@@ -140,7 +142,7 @@ def _scan(twin: Twin, things: pd.DataFrame, chosen: int, colours: dict[int, str]
     text.legend(legend | ({"Other": OTHER} if shown - set(colours) else {}))
     thinned = f", one point in {seen.step:,}" * (seen.step > 1)
     flat = " Buildings lie flat and grey." * bool(len(seen.buildings))
-    st.caption(f"{len(near):,} objects{thinned}. The ring marks object {chosen}.{flat}")
+    st.caption(f"{counted(len(near), 'object')}{thinned}. The ring marks object {chosen}.{flat}")
 
 
 def _overlay(twin: Twin, thing: pd.Series, chosen: int) -> None:
@@ -165,7 +167,7 @@ def _overlay(twin: Twin, thing: pd.Series, chosen: int) -> None:
     ]
     across = np.linalg.eigh(np.cov(both[:, :2].T))[1][:, 0]  # seen from nearly its side
     bearing = math.degrees(math.atan2(*across)) + 20
-    stage.show(layers, f"overlay-{chosen}", (430, HEIGHT), pitch=72, bearing=bearing)
+    stage.show(layers, f"overlay-{chosen}", (360, HEIGHT), pitch=72, bearing=bearing)
     if over == SIMILAR:
         name, rmse, verdict = f"Object {known[over]:.0f}", thing["most_similar_rmse"], ""
     else:

@@ -23,7 +23,8 @@ def show(twin: Twin) -> None:
     title, progress = st.columns([3, 2], vertical_alignment="bottom")
     with title:
         shell.heading("Review", "The records that are most surely wrong come first.")
-    if not _has_flags(twin):
+    is_outdated = shell.warn_if_outdated(twin, "record_flags")
+    if not _has_flags(twin, is_outdated):
         return
     queue, case = st.columns([25, 75], gap="medium")
     with queue:
@@ -48,7 +49,7 @@ def show(twin: Twin) -> None:
             )
 
 
-def _has_flags(twin: Twin) -> bool:
+def _has_flags(twin: Twin, is_outdated: bool) -> bool:
     if shell.has(twin, "record_flags"):
         return True
     if not shell.has(twin, "buildings"):
@@ -59,7 +60,7 @@ def _has_flags(twin: Twin) -> bool:
     elif city_map.city_of(twin).rows["recorded_floors"].isna().all():
         what = "No building has a recorded floor count to check."
         shell.no_data(twin, what, "load DB records FILE", "build DB floors")
-    else:
+    elif not is_outdated:
         text.write("No record is in doubt.", "good")
     return False
 
@@ -103,14 +104,22 @@ def _current(twin: Twin, waiting: list[Flag]) -> Flag | None:
     """The flag that a link names, that was on screen, or that follows the one just decided."""
     state = st.session_state
     flag, ids = state.get("current"), [each["flag_id"] for each in waiting]
-    if wanted := st.query_params.get("flag") or (flag and flag["flag_id"]):
-        with suppress(Busy):
+    link = st.query_params.get("flag", "").strip().lower()
+    link = "" if link == state.get("linked") else link
+    if wanted := link or (flag and flag["flag_id"]):
+        try:
             flag = waiting[ids.index(wanted)] if wanted in ids else flags.flag_by_id(twin, wanted)
-            st.query_params.pop("flag", None)
+        except Busy:
+            if link:
+                raise
+        if link and not flag:
+            text.write(f"No flag has the id {link}. This is the first of the list.", "warning")
     elif (decided := state.pop("after", None)) in state.get("order", []):
         later = state["order"][state["order"].index(decided) + 1 :]
         flag = next((waiting[ids.index(each)] for each in later if each in ids), None)
     state.update(current=flag or next(iter(waiting), None), order=ids)
+    if state["current"]:  # so that a reload, or a copy of the address, shows the same flag
+        st.query_params["flag"] = state["linked"] = state["current"]["flag_id"]
     return state["current"]
 
 

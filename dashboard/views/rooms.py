@@ -33,6 +33,7 @@ def show(twin: Twin) -> None:
     if not shell.has(twin, "spaces"):
         shell.no_data(twin, "No building model is loaded.", "load DB ifc FILE", "build DB spaces")
         return
+    is_outdated = shell.warn_if_outdated(twin, "space_flags")
     boxes = st.columns(4)
     name = boxes[0].selectbox("Building model", models(twin))
     model = read_model(twin, name)
@@ -63,7 +64,8 @@ def show(twin: Twin) -> None:
         shell.no_data(twin, "The rooms have not been clustered yet.", "build DB spaces")
         return
     rooms_clusters.show(twin)
-    _flags(model)
+    if model.flag_count or not is_outdated:  # else it may not be checked yet
+        _flags(model)
 
 
 def _plan(everywhere: pd.DataFrame, storey: str, by: str, lines: list[shapely.LineString]) -> None:
@@ -116,7 +118,7 @@ def _plan(everywhere: pd.DataFrame, storey: str, by: str, lines: list[shapely.Li
         ),
         _labels(stage, drawn),
     ]
-    stage.show(layers, f"plan-{abs(hash(tuple(bounds)))}", (1130, 440), "{tip}")
+    stage.show(layers, f"plan-{abs(hash(tuple(bounds)))}", (880, 440), "{tip}")
     legend |= {"Unknown": theme.GREY} if values.isna().any() else {}
     text.legend({name: f"{colour}{OPACITY:x}" for name, colour in legend.items()})
     shapeless = len(on_storey) - len(drawn)

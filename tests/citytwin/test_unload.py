@@ -28,6 +28,16 @@ def test_an_unloaded_register_leaves_its_reviews_and_the_next_is_built(house, tm
     assert column(house, "SELECT recorded_floors FROM floor_predictions") == [3]
 
 
+def test_the_flags_of_an_unloaded_register_are_not_called_resolved(house, tmp_path):
+    house.load("records", write_text(tmp_path / "wrong.csv", "id,floors\nb0,30\n"))
+    house.build("floors")
+    assert column(house, "SELECT status FROM record_flags") == ["new"]
+    house.unload("records", tmp_path / "w*.csv")
+    assert "is older" in repr(house.export("record_flags", tmp_path / "flags.csv"))
+    house.build("floors")
+    assert rows(house, "FROM record_flags") == [] and not house.status().stale
+
+
 def test_an_unloaded_scan_takes_its_heights_along(house, tmp_path):
     scan = write_scan(tmp_path / "a.las", *scene({box(): 22}, reach=(-10, 20)))
     house.load("points", scan)
@@ -47,6 +57,8 @@ def test_nothing_is_unloaded_unless_every_name_is_one_loaded_file(house, tmp_pat
     with pytest.raises(CitytwinError, match=r"b\.parquet is not loaded as buildings"):
         house.unload("buildings", tmp_path / "a.parquet", "b.parquet")
     assert house.status().loaded["buildings"] == (2, 2)
+    house.unload("buildings", tmp_path / "north")
+    assert column(house, "SELECT building_id FROM buildings") == ["b0"]
 
 
 def test_a_moved_register_replaces_itself_and_another_edition_is_pointed_out(house, tmp_path):

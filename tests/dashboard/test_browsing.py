@@ -26,7 +26,7 @@ def ids(rows):
 def test_search_takes_an_id_or_words_in_any_order_and_a_house_number_whole(street):
     city = read_city(street)
     assert ids(city.search(" b1 ")) == ["b1"]
-    assert ids(city.search("STREET 1 eglise")) == ["b1"]
+    assert ids(city.search("STREET 1, eglise")) == ["b1"]
     assert len(city.search("Église")) == 11
     assert city.search("(.*").empty
 

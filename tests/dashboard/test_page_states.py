@@ -8,7 +8,7 @@ from streamlit.testing.v1 import AppTest
 
 from citytwin.browse import shapes
 from citytwin.browse.city import read_city
-from tests.files import box, rows, scene, write_scan
+from tests.files import box, column, rows, scene, write_scan, write_text
 from warehouse.connection import transaction
 
 
@@ -31,6 +31,11 @@ def opened(name, twin, **link):
     page.query_params.update(link)
     assert not page.run().exception
     return page
+
+
+def press(page, label):
+    next(button for button in page.button if button.label.startswith(label)).click().run()
+    assert not page.exception
 
 
 def words(page):
@@ -69,6 +74,37 @@ def test_each_kind_has_its_own_evidence_and_answer(town):
     button.click().run()
     corrected = rows(town, "SELECT kind, building_id, corrected_floors FROM corrections")
     assert corrected == [("unregistered", None, None)]
+
+
+def test_a_count_is_stored_as_typed_or_not_at_all(street):
+    page = opened("review", street)
+    for typed in (0.0, 2.5, 250.0, None):
+        page.number_input[0].set_value(typed)
+        press(page, "Correct it")
+        assert "Not saved. Give the floors as a whole number" in words(page)
+    page.number_input[0].set_value(7.0)
+    press(page, "Correct it")
+    assert rows(street, "SELECT building_id, corrected_floors FROM reviews") == [("b0", 7)]
+
+
+def test_a_colleagues_decision_is_overruled_in_words_and_not_undone_unseen(street):
+    ada, ben = opened("review", street), opened("review", street)
+    ada.text_input(key="reviewer").set_value("Ada")
+    ben.text_input(key="reviewer").set_value("Ben")
+    press(ada, "Needs a visit")
+    press(ben, "Record is right")
+    assert "record is right. This overrules Ada." in words(ben)
+    press(ada, "Undo")
+    assert "Not saved. Ben has decided" in words(ada)
+    press(ben, "Undo")
+    assert column(street, "SELECT decision FROM reviews") == ["visit", "confirm", "undo"]
+
+
+def test_review_says_that_a_link_is_dead_and_that_a_register_is_not_built(street, tmp_path):
+    assert "older than" not in words(opened("review", street))
+    street.load("records", write_text(tmp_path / "r.csv", "id,floors\nb1,2\n"))
+    said = words(opened("review", street, flag="nope"))
+    assert "No flag has the id nope" in said and "older than the latest files" in said
 
 
 def test_a_moved_scan_is_named_and_the_flag_can_still_be_decided(street, tmp_path):

@@ -125,6 +125,7 @@ def test_every_table_can_be_exported(town, tmp_path, suffix):
         ("record_flags", "kept.csv", "citytwin build"),
         ("SELECT error('late') FROM range(5)", "kept.csv", "late"),
         ("SELECT repeat('x', 40000)", "out.xlsx", "more than a cell holds"),
+        ("SELECT 'infinity'::DATE", "out.xlsx", "a date after 9999"),
         ("buildings", "out.city.json", "citytwin build"),
         ("SELECT 1", "out.geojson", "needs shapes"),
         ("buildings", "project.gpkg", "layers that would be lost: roads"),

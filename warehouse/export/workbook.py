@@ -49,6 +49,10 @@ def write_workbook(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path) 
                         "characters, more than a cell holds. Leave it out, as in "
                         "SELECT * EXCLUDE (geom), or export to .csv."
                     )
+    except OverflowError as error:
+        raise CitytwinError(
+            f"{path.name} cannot hold a date after 9999. Select it as text, as in until::VARCHAR."
+        ) from error
     except FileCreateError as error:
         raise OSError(str(error)) from error
     path.write_bytes(packed.getbuffer())

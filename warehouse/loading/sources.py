@@ -6,7 +6,6 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from warehouse.errors import CitytwinError
 from warehouse.loading.kinds import KINDS
 from warehouse.loading.merge import merge_sources
 from warehouse.loading.options import Source
@@ -57,23 +56,6 @@ def forget(
         for table in (*KINDS[kind].tables, "sources"):
             con.execute(f"DELETE FROM {table} WHERE source_id IN ({ids})")
     return [path for _, path in gone]
-
-
-def unload(con: DuckDBPyConnection, kind: str, files: Sequence[str | Path]) -> list[str]:
-    """Each file by its path or, if that is unique, its bare name. It need not exist any more."""
-    rows = con.execute("SELECT DISTINCT path FROM sources WHERE kind = ?", [kind]).fetchall()
-    loaded, chosen = sorted(Path(path) for (path,) in rows), []
-    for file in map(Path, files):
-        whole = file.expanduser().resolve()
-        found = [whole] if whole in loaded else [path for path in loaded if path.name == str(file)]
-        if len(found) != 1:
-            problem = "stands for several files" if found else f"is not loaded as {kind}"
-            choice = listed(found or loaded, 10)
-            remedy = f"Name one of: {choice}." if choice else "See citytwin status."
-            raise CitytwinError(f"{file} {problem}, so nothing was unloaded. {remedy}")
-        chosen.append(str(found[0]))
-    gone = forget(con, kind, "list_contains(?, path)", [chosen])
-    return [f"Unloaded {listed(dict.fromkeys(gone), 10)}.", *settle(con, kind)]
 
 
 def settle(con: DuckDBPyConnection, kind: str) -> list[str]:
