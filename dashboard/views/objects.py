@@ -52,9 +52,9 @@ def show(twin: Twin) -> None:
     def title(id: int | None) -> str:
         if id is None:
             return "All groups"
-        return "Group {}: {:,} of {:.1f} by {:.1f} m, {:.1f} m high".format(
-            id, sizes[id], *typical.loc[id]
-        )
+        length, width, height = typical.loc[id]
+        size = f"{length:.1f} by {width:.1f} m, {height:.1f} m high"
+        return f"Group {id} ({sizes[id]:,}): about {size}"
 
     group = group_box.selectbox(
         "Group",
@@ -141,7 +141,7 @@ def _scan(twin: Twin, things: pd.DataFrame, chosen: int, colours: dict[int, str]
     legend = {f"Group {id}": colour for id, colour in colours.items() if id in shown}
     text.legend(legend | ({"Other": OTHER} if shown - set(colours) else {}))
     thinned = f", one point in {seen.step:,}" * (seen.step > 1)
-    flat = " Buildings lie flat and grey." * bool(len(seen.buildings))
+    flat = " Any flat grey shapes are buildings." * bool(len(seen.buildings))
     st.caption(f"{counted(len(near), 'object')}{thinned}. The ring marks object {chosen}.{flat}")
 
 

@@ -132,7 +132,7 @@ def _labels(stage: Stage, drawn: pd.DataFrame) -> pydeck.Layer:
     """Each is sized to fit its room, so the small ones appear as one zooms in."""
     west, south, east, north = shapely.bounds(drawn["footprint"].to_numpy()).T
     places = stage.place(shapely.get_coordinates(drawn["centre"].to_numpy()))
-    characters = np.where(east - west > 4 * (north - south), 3 * LABEL_WIDTH, LABEL_WIDTH)
+    characters = np.where(east - west > 3 * (north - south), 3 * LABEL_WIDTH, LABEL_WIDTH)
     labels = [
         textwrap.wrap(label, most, max_lines=3, placeholder="…", break_long_words=False)
         for label, most in zip(drawn["label"], characters.tolist(), strict=True)
