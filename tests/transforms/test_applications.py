@@ -10,12 +10,11 @@ from pytest import approx
 import citytwin
 from citytwin.demo.flood import LEVEL
 from tests.files import X, Y, box, column, rows, write_footprints, write_text
-from transforms.applications import building_flood
+from transforms.applications import building_flood, building_floors
 from transforms.step import start_build
 from warehouse.connection import transaction
 from warehouse.errors import CitytwinError
 from warehouse.messages import no_progress
-from warehouse.sql import sql_file
 
 
 @pytest.fixture(scope="module")
@@ -107,7 +106,7 @@ def test_a_plain_client_finds_the_dry_floors_at_a_level_or_a_depth(built):
 
 
 def test_a_review_beats_a_record_and_a_doubt_lowers_the_cautious_count(street):
-    with transaction(street.path) as con:
+    with transaction(street.path) as con, start_build(con, no_progress) as build:
         con.execute("""
             UPDATE floor_predictions SET floors = 3, floors_low = 2,
                 record_doubt = if(building_id = 'flats', 0.2, 0.9);
@@ -115,8 +114,8 @@ def test_a_review_beats_a_record_and_a_doubt_lowers_the_cautious_count(street):
                 ('flats', 'unlikely'), ('house', 'impossible'), ('hall', 'impossible');
             INSERT INTO reviewed_floors (building_id, floors) VALUES ('hall', 5)
         """)
-        query = sql_file("transforms.applications", "building_floors")
-        found = con.sql(f"SELECT building_id, floors, floors_low, basis FROM ({query})").fetchall()
+        building_floors.run(build)
+    found = rows(street, "SELECT building_id, floors, floors_low, basis FROM building_floors")
     assert sorted(found) == [
         ("blank", 3, 2, "prediction"),
         ("bungalow", 3, 1, "prediction"),
