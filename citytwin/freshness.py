@@ -83,15 +83,16 @@ class Freshness:
             for table in step.writes:
                 create_table(self._con, table)
 
-    def outdate(self, kind: str) -> None:
-        """After files were unloaded: clear what has no input left, and mark the rest as stale."""
-        for step in STEPS:
-            if self.was_built(step) and kind in _kinds_under(step):
-                if self.missing(step):
-                    self.clear(step)
-                else:
-                    last = self.built.get(step.name, Built("", "", {}))
-                    self.record(step, last._replace(inputs=UNLOADED), [])
+    def outdate(self, kind: str) -> list[Step]:
+        """The steps that rest on unloaded files: cleared if they have no input left, else stale."""
+        steps = [step for step in STEPS if self.was_built(step) and kind in _kinds_under(step)]
+        for step in steps:
+            if self.missing(step):
+                self.clear(step)
+            else:
+                last = self.built.get(step.name, Built("", "", {}))
+                self.record(step, last._replace(inputs=UNLOADED), [])
+        return steps
 
     def forget_cells(self, step: Step) -> None:
         """Have it work on every map cell again, if it works by cells."""

@@ -75,8 +75,11 @@ class Status:
             (self.unmatched_reviews, "Set aside: {} that fit no flag (see unmatched_reviews)"),
             (self.foreign_reviews, "Not applied: {} on another warehouse, kept in " + inbox),
         )
-        return [text.replace("{}", counted(n, "decision"), 1) for n, text in texts if n] + [
-            f"Decisions wait in {stray.name}. If they are this warehouse's, rename it to {inbox}."
+        lines = [text.replace("{}", counted(n, "decision"), 1) for n, text in texts if n]
+        # A build empties this warehouse's own inbox, which the other would replace.
+        remedy = "build, and then " * bool(self.waiting_reviews) + f"rename it to {inbox}"
+        return lines + [
+            f"Decisions wait in {stray.name}. If they are this warehouse's, {remedy}."
             for stray in self.stray_inboxes
         ]
 

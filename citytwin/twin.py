@@ -109,7 +109,8 @@ class Twin:
 
         check_kind(kind)
         require_file(self.path)
-        if not (named := _flat(files)):
+        named = _flat(files)
+        if not named or "" in named:  # which as a path is the current folder, with all in it
             raise CitytwinError(f"Name the {kind} to unload. The table sources lists them.")
         with self._writing() as con:
             return unload(con, kind, named)

@@ -20,8 +20,7 @@ def unload(con: DuckDBPyConnection, kind: str, files: Sequence[str | Path]) -> l
     gone = forget(con, kind, "list_contains(?, path)", [sorted(chosen)])
     notes = settle(con, kind)
     fresh, flags = Freshness(con), WRITER["record_flags"]
-    fresh.outdate(kind)
-    if fresh.was_built(flags) and fresh.has_other_files(flags):
+    if flags in fresh.outdate(kind):
         _forget_flags(con, since=min(source_id for path, source_id in rows if path in chosen))
         if not fresh.missing(flags):
             renew_review_tables(con)

@@ -56,6 +56,8 @@ def test_nothing_is_unloaded_unless_every_name_is_one_loaded_file(house, tmp_pat
         house.unload("buildings", "a.parquet")
     with pytest.raises(CitytwinError, match=r"b\.parquet is not loaded as buildings"):
         house.unload("buildings", tmp_path / "a.parquet", "b.parquet")
+    with pytest.raises(CitytwinError, match="Name the buildings to unload"):
+        house.unload("buildings", "")
     assert house.status().loaded["buildings"] == (2, 2)
     house.unload("buildings", tmp_path / "north")
     assert column(house, "SELECT building_id FROM buildings") == ["b0"]

@@ -23,9 +23,8 @@ def write_workbook(con: DuckDBPyConnection, rows: DuckDBPyRelation, path: Path) 
         raise CitytwinError(
             f"{path.name} cannot hold over {MOST_ROWS:,} rows. Export to .csv or .parquet."
         )
-    packed = (
-        io.BytesIO()
-    )  # on a full disk, the library would leave its zip open and its parts behind
+    # On a full disk, the library would leave its zip open and its parts behind.
+    packed = io.BytesIO()
     try:
         with (
             TemporaryDirectory(prefix="citytwin-") as parts,

@@ -46,15 +46,16 @@ def check_editions(con: DuckDBPyConnection, source: Source, first_new_id: int) -
     """Next month's register, loaded beside this month's, would contradict it at every mend."""
     if not scalar(con, f"FROM sources WHERE kind = 'records' AND source_id < {first_new_id}"):
         return
-    for source_id, other, differing in con.execute(f"""
-        SELECT old.source_id, path, count_if(new.floors <> old.floors)
+    for source_id, other, roles, differing in con.execute(f"""
+        SELECT old.source_id, path, json_keys(any_value(mapping)), count_if(new.floors <> old.floors)
         FROM building_rows AS new
         JOIN building_rows AS old USING (id_key)
         JOIN sources ON sources.source_id = old.source_id AND kind = 'records'
         WHERE new.source_id = {source.source_id} AND old.source_id < {first_new_id}
         GROUP BY old.source_id, path, row_count HAVING 2 * count(*) > row_count ORDER BY 1
     """).fetchall():
-        if Path(other).name == source.path.name and not Path(other).exists():
+        is_alike = Path(other).name == source.path.name and source.mapping.keys() >= set(roles)
+        if is_alike and not Path(other).exists():
             forget(con, "records", "source_id = ?", [source_id])
             source.notes.append(f"Replaced {other}, which has moved here.")
         elif differing:

@@ -61,15 +61,12 @@ def gdal_name(file: Path) -> Iterator[Path]:
         return
     with TemporaryDirectory(prefix="citytwin-") as folder:
         stem = re.sub(r"[!;?\t\r\n]", "_", file.stem)
+        companions = (".xsd", ".gfs", f"{file.suffix.lower()}-wal")
         for part in (part for part in file.parent.iterdir() if part.stem == file.stem):
             stand_in = Path(folder, stem + part.suffix)
             if not needs_copy:
                 stand_in.symlink_to(part)
-            elif part == file or part.suffix.lower() in (
-                ".xsd",
-                ".gfs",
-                f"{file.suffix.lower()}-wal",
-            ):
+            elif part == file or part.suffix.lower() in companions:
                 shutil.copy2(part, stand_in)  # with its date: GDAL ignores a .gfs that is older
         yield Path(folder, stem + file.suffix)
 
@@ -79,6 +76,5 @@ def _gets_side_files(file: Path) -> bool:
     if not file.is_file():
         return False
     with file.open("rb") as start:
-        return file.suffix.lower() in (".gml", ".xml") or bool(
-            SQLITE_WITH_LOG.match(start.read(19))
-        )
+        has_log = SQLITE_WITH_LOG.match(start.read(19))
+    return file.suffix.lower() in (".gml", ".xml") or bool(has_log)
