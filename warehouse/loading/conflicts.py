@@ -47,7 +47,8 @@ def check_editions(con: DuckDBPyConnection, source: Source, first_new_id: int) -
     if not scalar(con, f"FROM sources WHERE kind = 'records' AND source_id < {first_new_id}"):
         return
     for source_id, other, roles, differing in con.execute(f"""
-        SELECT old.source_id, path, json_keys(any_value(mapping)), count_if(new.floors <> old.floors)
+        SELECT old.source_id, path, json_keys(any_value(mapping)),
+            count_if(new.floors <> old.floors)
         FROM building_rows AS new
         JOIN building_rows AS old USING (id_key)
         JOIN sources ON sources.source_id = old.source_id AND kind = 'records'
