@@ -8,7 +8,7 @@ from ml.floors.study import ablation, errors, tuning
 from ml.floors.study.cleaning import reasons_to_drop
 from ml.floors.study.collinearity import variance_inflation, ward_clusters
 from ml.floors.study.held_out import fitted_storey, ours_and_rules
-from ml.floors.study.paper_features import as_numbers
+from ml.floors.study.paper_features import GROUP_OF, as_numbers
 from ml.floors.study.ranking import rank_features
 from ml.floors.study.regressors import compare_regressors
 from ml.floors.study.scores import compared, scores
@@ -134,6 +134,7 @@ def test_categories_and_gaps_are_filled_from_the_training_rows():
     train = trial([1, 3, 8], roof_shape=["slanted", "slanted", "flat"], year=[1900, 1910, 2000])
     test = pd.DataFrame({"roof_shape": ["flat", "dome"], "year": [np.nan, 1980]})
     assert as_numbers(test, train, ["roof_shape", "year"]).values.tolist() == [[8, 1910], [2, 1980]]
+    assert len(GROUP_OF) == 25
 
 
 def test_each_regressor_learns_three_metres_a_floor():

@@ -47,12 +47,16 @@ def pilot(first, tmp_path):
 @pytest.mark.parametrize("seed", [1, 2])
 def test_the_pilot_gives_twelve_cars_in_three_groups_with_their_models(first, tmp_path, seed):
     twin, truth = first if seed == 1 else built_pilot(tmp_path, seed)
-    found = twin.sql("FROM objects JOIN object_matches USING (object_id)")
+    found = twin.sql("""
+        SELECT *, ST_X(ST_Centroid(objects.geom)) AS east, ST_Y(ST_Centroid(objects.geom)) AS north
+        FROM objects JOIN object_matches USING (object_id)
+    """)
     found = found.rename(columns=lambda name: name.removeprefix("origin_"))
     assert len(found) == 12
     truth = truth.iloc[KDTree(truth[["x", "y"]]).query(found[["x", "y"]])[1]].reset_index()
     assert truth["index"].is_unique
-    assert np.abs(found["length"] - truth["length"]).max() < 0.25
+    measured = found[["east", "north", "length"]].to_numpy()
+    assert np.abs(measured - truth[["x", "y", "length"]].to_numpy()).max() < 0.25
     assert (
         found["group_id"].tolist() == truth["kind"].map({"short": 1, "tall": 2, "suv": 3}).tolist()
     )
@@ -102,6 +106,10 @@ def test_a_cut_above_the_ceiling_computes_the_missing_pairs(pilot):
     cuts = {0.25: 0.25, "60%": 0.6 * largest}
     expected = {k: rows(pilot, GROUPS.format(f"object_groups_at({m})")) for k, m in cuts.items()}
     nearest = rows(pilot, "SELECT most_similar_id, most_similar_rmse FROM objects")
+    whole = {}
+    for threshold in cuts:
+        pilot.build("objects", threshold=threshold)
+        whole[threshold] = rows(pilot, "FROM objects")
     forget(pilot, "object_distances")
     pilot.build("objects", threshold=0.01, ceiling=0.01)
     assert column(pilot, "SELECT count(*) FROM object_distances")[0] < 66
@@ -111,6 +119,7 @@ def test_a_cut_above_the_ceiling_computes_the_missing_pairs(pilot):
         pilot.build("objects", threshold=threshold, ceiling=0.01)
         assert rows(pilot, GROUPS.format("objects")) == groups
         assert rows(pilot, "SELECT most_similar_id, most_similar_rmse FROM objects") == nearest
+        assert rows(pilot, "FROM objects") == whole[threshold]
 
 
 def test_an_object_too_large_to_register_is_thinned(pilot, monkeypatch):
