@@ -38,12 +38,12 @@ class Freshness:
             ).fetchall()
         )
         rows = con.execute("SELECT step, inputs, code, settings FROM built_steps").fetchall()
-        self._filled = {table for table in LOADED_FROM if self._has(table)}
+        self._empty = {table for table in LOADED_FROM if not self._has(table)}
         self.built = {row[0]: Built(row[1], row[2], json.loads(row[3])) for row in rows}
 
     def missing(self, step: Step) -> list[str]:
         """The loaded tables that the step needs, and that are empty."""
-        return [table for table in step.reads if table in LOADED_FROM.keys() - self._filled]
+        return [table for table in step.reads if table in self._empty]
 
     def now(self, step: Step, options: dict[str, object]) -> Built:
         """What the step's tables would be made from, if it ran now."""

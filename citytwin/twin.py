@@ -237,9 +237,9 @@ class Twin:
 
         out = Path(out).expanduser()
         added = writer_for(out).reads
-        if not isinstance(table_or_query, str) and not hasattr(table_or_query, "compile"):
+        query = table_or_query.compile() if hasattr(table_or_query, "compile") else table_or_query
+        if not isinstance(query, str):
             raise CitytwinError("export takes a table's name, a query or an ibis table.")
-        query = table_or_query if isinstance(table_or_query, str) else table_or_query.compile()
         if query.strip().isidentifier():
             query = f"FROM {query}"
         with querying(self.path, query, wait=self._wait) as (con, rows):

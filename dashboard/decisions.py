@@ -1,5 +1,8 @@
 """The buttons that decide a flag. Each saves in its callback, before anything is drawn."""
 
+from collections.abc import Container, Mapping
+from typing import Any
+
 import streamlit as st
 
 from citytwin import CitytwinError, Twin
@@ -78,7 +81,7 @@ def _decide(twin: Twin, flag: Flag, decision: str) -> None:
     except CitytwinError as error:
         state["receipt"] = f"Not saved. {error}", "warning"
         return
-    done = [other for other in state.get("done", []) if other["flag_id"] != key]
+    done = _done_without(key)
     state["done"] = done if decision == "undo" else [*done, flag]
     state["receipt"] = f"Saved. {name_of(flag)}: {outcome}", "good"
     if decision == "undo":
@@ -104,12 +107,9 @@ def _save(twin: Twin, flag: Flag, decision: str) -> str:
     earlier, said = own.get(latest.get("review_id"), (None, ""))
     if earlier == asked:  # the second half of a double click
         return str(said)
-    colleague = None  # who decided while this flag was on screen
-    if latest and latest["decision"] != "undo" and latest["review_id"] not in own:
-        is_seen = latest.get("review_number", -1) == flag["review_number"]
-        colleague = None if is_seen else latest["reviewer"]
+    colleague = _colleague(flag, latest, own)
     if colleague and decision == "undo":
-        state["done"] = [other for other in state.get("done", []) if other["flag_id"] != key]
+        state["done"] = _done_without(key)
         raise CitytwinError(f"{colleague} has decided on {name_of(flag)} since.")
     reviewer = state.get("reviewer", state["last_reviewer"])
     saved = twin.review(key, decision, floors=floors, reviewer=reviewer, note=note, seen=flag)
@@ -123,3 +123,15 @@ def _save(twin: Twin, flag: Flag, decision: str) -> str:
     words = f"{outcome}." + f" This overrules {colleague}." * bool(colleague)
     own[saved.review_id] = asked, words
     return words
+
+
+def _colleague(flag: Flag, latest: Mapping[str, Any], own: Container[str]) -> str | None:
+    """Who decided while this flag was on screen."""
+    if not latest or latest["decision"] == "undo" or latest["review_id"] in own:
+        return None
+    is_seen = latest.get("review_number", -1) == flag["review_number"]
+    return None if is_seen else latest["reviewer"]
+
+
+def _done_without(flag_id: str) -> list[Flag]:
+    return [flag for flag in st.session_state.get("done", []) if flag["flag_id"] != flag_id]

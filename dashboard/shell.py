@@ -76,11 +76,10 @@ def heading(title: str, subtitle: str) -> None:
 
 def no_data(twin: Twin, what: str, *commands: str) -> None:
     """Say what is missing, and name the commands that bring it, such as "load DB ifc FILE"."""
-    name = shlex.quote(str(twin.path))
     with st.container(border=True):
         st.markdown(f":material/info: **{what}**")
         st.caption("Run this in a terminal. The page then fills by itself.")
-        lines = [f"citytwin {command.replace('DB', name, 1)}" for command in commands]
+        lines = [_command_line(twin, command) for command in commands]
         st.code("\n".join(lines), language=None, wrap_lines=True)
 
 
@@ -90,9 +89,13 @@ def warn_if_outdated(twin: Twin, table: str) -> bool:
     except Busy:  # which the page says already
         return False
     if outdated:
-        command = f"citytwin build {shlex.quote(str(twin.path))} {WRITER[table].target}"
+        command = _command_line(twin, f"build DB {WRITER[table].target}")
         text.write(f"This page is older than the latest files. To renew it: {command}", "warning")
     return outdated
+
+
+def _command_line(twin: Twin, command: str) -> str:
+    return f"citytwin {command.replace('DB', shlex.quote(str(twin.path)), 1)}"
 
 
 def list_item(

@@ -81,9 +81,9 @@ def as_table(result: Result) -> pa.Table:
     """The first rows, in types that a grid can show."""
 
     def shown(column: str, kind: str) -> str:
-        value = column if "INT" in kind and is_number(kind) else simple(column, kind)
         if kind in ("DATE", "TIMESTAMP"):  # Python has none for infinity, or after 9999
             return f"{column}::VARCHAR"
+        value = column if "INT" in kind and is_number(kind) else simple(column, kind)
         if not value.endswith("VARCHAR"):
             return value
         long = f"length({value}) > {SHOWN_CHARACTERS}"

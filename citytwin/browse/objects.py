@@ -24,6 +24,12 @@ MOST_OUTLINES = 1_500
 MOST_CLOUD_POINTS = 6_000
 WIDEST_FOR_ROOFS = 210  # m
 MARGIN = 3  # m
+RESULTS = (  # a table, its columns for the catalogue, and which of its rows count
+    ("objects", ["is_exemplar", "most_similar_id", "most_similar_rmse"], ""),
+    ("object_hierarchy", ["position", "joins_at"], ""),
+    # A model may have been unloaded since the build.
+    ("object_matches", ["model", "rmse", "matched"], "SEMI JOIN cad_models USING (model)"),
+)
 
 
 @dataclass(frozen=True)
@@ -53,16 +59,12 @@ def catalogue(twin: Twin) -> Catalogue | None:
                 ST_X(ST_Centroid(geom)) AS x, ST_Y(ST_Centroid(geom)) AS y
             FROM object_shapes ORDER BY object_id
         """).df()
-        for table, columns in {
-            "objects": ["is_exemplar", "most_similar_id", "most_similar_rmse"],
-            "object_hierarchy": ["position", "joins_at"],
-            "object_matches": ["model", "rmse", "matched"],
-        }.items():
+        for table, columns, which in RESULTS:
             names = ["object_id", *columns]
-            # A model may have been unloaded since the build.
-            rows = f"{table} SEMI JOIN cad_models USING (model)" if "model" in columns else table
-            more = con.sql(f"FROM {rows}").select(*names).df() if table in tables else None
-            more = pd.DataFrame(columns=names) if more is None else more
+            if table in tables:
+                more = con.sql(f"FROM {table} {which}").select(*names).df()
+            else:
+                more = pd.DataFrame(columns=names)
             objects = objects.merge(more.astype({"object_id": int}), how="left")
         threshold = ceiling = None
         if compared := objects["position"].notna().any():

@@ -20,7 +20,6 @@ FOUND = {  # more for the headline, where there are no floors to fill it
     "object_groups": ("Groups of objects", "count(DISTINCT group_id)"),
     "object_matches": ("Matched to a CAD model", "count_if(matched)"),
     "space_cluster_profiles": ("Clusters of rooms", "count(*)"),
-    "space_flags": ("Flagged rooms", "count(DISTINCT space_id)"),
 }
 KINDS = {
     "buildings": "Footprints",
@@ -42,7 +41,7 @@ TALLEST_BAR = 12  # floors: this bar also holds all that are taller
 @dataclass(frozen=True, eq=False)
 class Summary:
     status: Status
-    counts: dict[str, int]  # of COUNTED and FOUND, by label
+    counts: dict[str, int]  # for the headline, by label
     floors: pd.DataFrame  # floors, buildings
     records: int  # that have a prediction
     agreeing: int
@@ -81,6 +80,8 @@ def read_summary(twin: Twin) -> Summary:
             for table, label in COUNTED.items()
             if table in filled
         }
+        if "space_flags" in filled:
+            flagged_rooms = scalar(con, "SELECT count(DISTINCT space_id) FROM space_flags")
         if "floor_predictions" in filled:
             floors = con.sql(f"""
                 SELECT least(floors, {TALLEST_BAR}) AS floors, count(*) AS buildings
@@ -94,8 +95,8 @@ def read_summary(twin: Twin) -> Summary:
             for table, (label, count) in FOUND.items():
                 if table in filled:
                     counts[label] = scalar(con, f"SELECT {count} FROM {table}")
-        if "space_flags" in filled:
-            flagged_rooms = scalar(con, "SELECT count(DISTINCT space_id) FROM space_flags")
+            if flagged_rooms:
+                counts["Flagged rooms"] = flagged_rooms
         rejects = con.sql("""
             SELECT parse_filename(path) AS "File", min(reason) AS "For example", count(*) AS "Rows"
             FROM rejects JOIN sources USING (source_id)
